@@ -1,0 +1,127 @@
+//! The things that can be wrong with an ensemble, and what to do about each.
+
+use crate::discover::Address;
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub members: Vec<Address>,
+    /// Holds nothing that changes while the state does not, such as a zxid or a time.
+    pub message: String,
+    pub advice: &'static str,
+}
+
+/// The overall verdict, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Health {
+    Healthy,
+    Degraded,
+    Unknown,
+    /// No quorum, or two.
+    Critical,
+}
+
+/// The `kind` label of `zookeeper_ensemble_finding`, the gravest first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::IntoStaticStr, strum::EnumIter,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FindingKind {
+    QuorumLost,
+    SplitBrain,
+    QuorumUnknown,
+    DuplicateId,
+    DigestMismatch,
+    DeposedLeader,
+    ConfigDivergent,
+    MemberNotVoting,
+    MemberDown,
+    MemberStranded,
+    NoFailureTolerance,
+    ViewIncomplete,
+    DuplicateAddress,
+    AmbiguousAddress,
+    SharedFailureDomain,
+    EvenVoters,
+    MixedVersions,
+    CommandRefused,
+    MembershipUnknown,
+}
+
+impl FindingKind {
+    /// The best that an ensemble with this finding can be.
+    pub fn health(self) -> Health {
+        match self {
+            Self::QuorumLost | Self::SplitBrain => Health::Critical,
+            Self::QuorumUnknown => Health::Unknown,
+            Self::SharedFailureDomain
+            | Self::EvenVoters
+            | Self::MixedVersions
+            | Self::CommandRefused
+            | Self::MembershipUnknown => Health::Healthy,
+            _ => Health::Degraded,
+        }
+    }
+
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::QuorumLost => {
+                "Start the stopped voters on their own data. If enough of them are running, check that they resolve \
+                 each other's names and reach each other's quorum and election ports. Do not wipe data or shrink the \
+                 config to force a quorum: that can lose acknowledged writes."
+            }
+            Self::SplitBrain => {
+                "Check that the list holds one ensemble only. If it does, keep clients away from the side with the \
+                 wrong data, stop it, move its data directory aside, and start it with the other side's config. It \
+                 must not rejoin on its own data."
+            }
+            Self::QuorumUnknown => {
+                "Check the addresses, the client port, DNS and firewalls from this host. The ensemble may be fine."
+            }
+            Self::DuplicateId => "Stop the server that should not have this id, and correct its myid file.",
+            Self::DeposedLeader => {
+                "Nothing, if it passes within tickTime times syncLimit. Then look for the pause or partition behind it."
+            }
+            Self::ConfigDivergent => {
+                "With reconfig on, restart a member that keeps an older config for more than a moment. With it off, \
+                 give every member the same server lines and restart them one at a time."
+            }
+            Self::MemberNotVoting => {
+                "Give it a vote with `reconfig -add`, or let zk-autopilot do so. Do not restart a member that is \
+                 absent from the config first: it may refuse to start."
+            }
+            Self::MemberDown => "Start it, or if it has left for good, remove it from the config and from the list.",
+            Self::MemberStranded => {
+                "Nothing, if it has just started. Otherwise read its log, and check that its config names a voter \
+                 that is serving and that it can reach that voter's quorum and election ports."
+            }
+            Self::NoFailureTolerance => "Stop or restart no voter until more of them are healthy. Three tolerate one.",
+            Self::ViewIncomplete => {
+                "Nothing, if it passes within tickTime times syncLimit. Otherwise list every member, and check the \
+                 path from this host to their client ports."
+            }
+            Self::DuplicateAddress => "List each member once.",
+            Self::AmbiguousAddress => "List each member by an address of its own, not by a load balancer or a Service.",
+            Self::DigestMismatch => {
+                "Keep clients away from it and find the cause in its log. If it alone differs, stop it, move its data \
+                 directory aside and let it sync again. The finding stays until the member restarts."
+            }
+            Self::SharedFailureDomain => {
+                "Spread the pods with anti-affinity or topologySpreadConstraints. It takes three nodes or zones to \
+                 survive the loss of any one."
+            }
+            Self::EvenVoters => "Add a voter, or make one an observer. Nothing, if the ensemble is being resized.",
+            Self::MixedVersions => "Finish the upgrade. Nothing, if it is under way.",
+            Self::CommandRefused => {
+                "Set 4lw.commands.whitelist=srvr,ruok,mntr,conf on every member, or give the AdminServer's port."
+            }
+            Self::MembershipUnknown => {
+                "Add conf to 4lw.commands.whitelist, give the AdminServer's port, or let sessions read the config. \
+                 ZooKeeper 3.4 does not report its membership."
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! `zk-exporter check`: one probe, with the verdict as the exit code.
+
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use super::probe::ProbeFlags;
+use crate::access::{AccessFlags, AccessSource};
+use crate::assess::Quorum;
+use crate::check::{self, stop};
+use crate::discover::{AddressList, Target};
+use crate::process::{self, Failure, duration};
+use crate::serve::Exporter;
+use crate::survey::Survey;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The members, each host[:port]. Any ZooKeeper connect string will do.
+    #[arg(long, env = "ZK_EXPORTER_MEMBERS", value_name = "A,B,C")]
+    members: AddressList,
+    #[command(flatten)]
+    probe: ProbeFlags,
+    /// Print the assessment as JSON.
+    #[arg(long, env = "ZK_EXPORTER_JSON", value_parser = clap::builder::BoolishValueParser::new())]
+    json: bool,
+    /// Exit with 0 only if a quorum would remain without this member: its address, its host or its server id.
+    #[arg(long, env = "ZK_EXPORTER_CAN_STOP", value_name = "MEMBER")]
+    can_stop: Option<String>,
+    /// Probe every second, for at most this long, until the exit code would be 0. [default: probe once]
+    #[arg(long, env = "ZK_EXPORTER_WAIT", value_name = "DURATION", value_parser = duration::parse)]
+    wait: Option<Duration>,
+    #[command(flatten)]
+    access: AccessFlags<Exporter>,
+}
+
+pub async fn main(flags: Flags) -> Result<ExitCode, Failure> {
+    let access = AccessSource::open(flags.access.files()).map_err(Failure::Usage)?;
+    let targets: Vec<_> = flags.members.iter().cloned().map(Target::declared).collect();
+    let (mut survey, start) = (Survey::default(), Instant::now());
+    loop {
+        let assessment = survey.look(&targets, access.current(), flags.probe.timeout, |_| true).await;
+        let is_last = start.elapsed() >= flags.wait.unwrap_or_default();
+        // Without a quorum no member tells its id, so a name that matches none may yet be right.
+        let answer = match flags.can_stop.as_ref().map(|member| stop::answer(&assessment, member)) {
+            Some(Err(_)) if assessment.quorum != Quorum::Held => None,
+            answer => answer.transpose().map_err(Failure::Usage)?,
+        };
+        let code = answer.as_ref().map_or(check::exit_code(assessment.health()), |answer| answer.exit_code);
+        if code == 0 || is_last {
+            match &answer {
+                _ if flags.json => process::print_json(&Json { can_stop: answer, all: (&assessment).into() })?,
+                Some(answer) if answer.safe => process::print(&format!("{}\n", answer.message))?,
+                Some(answer) => process::print(&format!("{}\n\n{}", answer.message, check::text(&assessment)))?,
+                None => process::print(&check::text(&assessment))?,
+            }
+            return Ok(code.into());
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}
+
+#[derive(serde::Serialize)]
+struct Json<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    can_stop: Option<stop::Answer>,
+    #[serde(flatten)]
+    all: check::Json<'a>,
+}

@@ -1,0 +1,94 @@
+//! A host name or IP address in one canonical spelling.
+
+use std::fmt;
+use std::net::IpAddr;
+use std::str::FromStr;
+
+/// Holds only characters that are safe in a server line, a label and a terminal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Host {
+    Ip(IpAddr),
+    Name(String),
+}
+
+impl Host {
+    pub fn is_wildcard(&self) -> bool {
+        matches!(self, Self::Ip(ip) if ip.is_unspecified())
+    }
+
+    pub fn is_loopback(&self) -> bool {
+        match self {
+            Self::Ip(ip) => ip.is_loopback(),
+            Self::Name(name) => name == "localhost",
+        }
+    }
+
+    /// Whether the two are equal, or one is the other without its domain (`zk-0.zk` and `zk-0.zk.prod.svc`).
+    pub fn resembles(&self, other: &Self) -> bool {
+        let shortens = |short: &str, long: &str| long.strip_prefix(short).is_some_and(|rest| rest.starts_with('.'));
+        match (self, other) {
+            (Self::Name(a), Self::Name(b)) => a == b || shortens(a, b) || shortens(b, a),
+            _ => self == other,
+        }
+    }
+}
+
+impl FromStr for Host {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if let Some(inner) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            return inner.parse().map(Self::Ip).map_err(|_| format!("{inner:?} is not an IPv6 address"));
+        }
+        if let Ok(ip) = text.parse() {
+            return Ok(Self::Ip(ip));
+        }
+        if let Some(bad) = text.chars().find(|c| !c.is_ascii_alphanumeric() && !"-._".contains(*c)) {
+            return Err(format!("a host name cannot contain {bad:?}"));
+        }
+        let name = text.strip_suffix('.').unwrap_or(text);
+        if name.is_empty() {
+            return Err("the host is missing".to_owned());
+        }
+        if name.len() > 253 || name.split('.').any(str::is_empty) {
+            return Err("the host is not a DNS name".to_owned());
+        }
+        // The system resolver would read `2181` or `10.0.1` as some IP address.
+        if name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+            return Err(format!("{name:?} is neither an IP address nor a host name"));
+        }
+        Ok(Self::Name(text.to_ascii_lowercase()))
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ip(IpAddr::V6(ip)) => write!(f, "[{ip}]"),
+            Self::Ip(ip) => write!(f, "{ip}"),
+            Self::Name(name) => f.write_str(name),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn host(text: &str) -> Host {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn javas_spelling_of_an_ipv6_address_equals_the_short_one() {
+        assert_eq!(host("[0:0:0:0:0:0:0:1]"), host("::1"));
+    }
+
+    #[test]
+    fn a_name_resembles_itself_with_a_domain_and_nothing_else() {
+        assert!(host("zk-1.zk").resembles(&host("ZK-1.zk.prod.svc")));
+        assert!(host("zk-1.example.").resembles(&host("zk-1.example")));
+        assert!(!host("zk-1").resembles(&host("zk-10.zk")));
+        assert!(!host("10.0.0.1").resembles(&host("10.0.0.11")));
+    }
+}

@@ -1,0 +1,41 @@
+//! Which metrics the user asked for.
+
+use super::{Exposition, Filter, MetricSet, Scope, legacy, own};
+use crate::assess::Assessment;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Names {
+    /// zookeeper_*
+    #[default]
+    Native,
+    /// zk_*, as dabealu/zookeeper-exporter has them
+    Legacy,
+    /// Both, for moving dashboards and alerts one by one
+    Both,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub set: MetricSet,
+    pub names: Names,
+    pub filter: Filter,
+}
+
+impl Selection {
+    /// Adds the series of one ensemble.
+    pub fn record(&self, out: &mut Exposition, scope: &Scope, labels: &legacy::Labels<'_>, assessment: &Assessment) {
+        if self.names != Names::Legacy {
+            super::record(out, scope, assessment, self.set);
+        }
+        if self.names != Names::Native {
+            legacy::record(out, labels, assessment);
+        }
+    }
+
+    /// Adds what every scrape has, and applies the filter.
+    pub fn finish(&self, mut out: Exposition, program: &str) -> Exposition {
+        own::record_process(&mut out, program);
+        out.retain(|family| self.filter.allows(&family.series_name()));
+        out
+    }
+}

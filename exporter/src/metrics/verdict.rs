@@ -1,0 +1,145 @@
+//! An assessment as metrics.
+
+use itertools::Itertools;
+use strum::IntoEnumIterator;
+
+use super::{Exposition, Family, MetricSet, Scope, mntr};
+use crate::assess::{Assessment, FindingKind, Member, Quorum, Standing};
+use crate::membership::Seat;
+use crate::probe::Role;
+
+/// Declares each family, and a list of them for the reference.
+#[macro_export]
+macro_rules! families {
+    ($list:ident: $($name:ident = $family:expr;)*) => {
+        $(static $name: $crate::metrics::Family = $family;)*
+        pub static $list: &[&$crate::metrics::Family] = &[$(&$name),*];
+    };
+}
+
+families! { ENSEMBLE_FAMILIES:
+    QUORUM = Family::gauge(
+        "zookeeper_ensemble_quorum",
+        &["state"],
+        "1 for the current state: held, lost (some member answers, none serves writes) or unknown (none answers).",
+    );
+    VOTERS = Family::gauge("zookeeper_ensemble_voters", &[], "Voters in the committed config.");
+    HEALTHY_VOTERS = Family::gauge("zookeeper_ensemble_healthy_voters", &[], "Voters that are in sync with the leader.");
+    LEADERS = Family::gauge("zookeeper_ensemble_leaders", &[], "Members that say that they lead.");
+    TOLERANCE = Family::gauge(
+        "zookeeper_ensemble_failure_tolerance",
+        &[],
+        "How many more voters may fail, in the worst case, without losing the quorum.",
+    );
+    COMMITTED_VERSION = Family::gauge(
+        "zookeeper_ensemble_config_version",
+        &[],
+        "The version of the committed config: 0 with reconfig off, and absent while unknown.",
+    );
+    FINDING = Family::gauge("zookeeper_ensemble_finding", &["kind"], "1 while the ensemble has this finding.");
+}
+
+families! { MEMBER_FAMILIES:
+    UP = Family::gauge("zookeeper_member_up", &[], "1 if the member answers as ZooKeeper at all.");
+    RUOK = Family::gauge("zookeeper_member_ruok", &[], "1 if the member says imok, which it also does without a quorum.");
+    SERVING = Family::gauge("zookeeper_member_serving", &[], "1 if the member serves clients.");
+    VOTING = Family::gauge(
+        "zookeeper_member_voting",
+        &[],
+        "1 if the member has a vote in the committed config. Absent while that is unknown.",
+    );
+    SAFE_TO_STOP = Family::gauge(
+        "zookeeper_member_safe_to_stop",
+        &[],
+        "1 if a quorum would remain without this member. It holds for one member at a time.",
+    );
+    ROLE = Family::gauge(
+        "zookeeper_member_role",
+        &["role"],
+        "1 for the role that the member reports: leader, follower, observer, standalone or read_only.",
+    );
+    INFO = Family::gauge("zookeeper_member_info", &["id", "version"], "The member's server id and ZooKeeper version.");
+    MEMBER_FINDING = Family::gauge(
+        "zookeeper_member_finding",
+        &["kind"],
+        "1 while a finding of this kind names the member, and absent otherwise.",
+    );
+    CONFIG_VERSION = Family::gauge("zookeeper_member_config_version", &[], "The version of the config that the member holds.");
+    CONFIG_INFO = Family::gauge(
+        "zookeeper_member_config_info",
+        &["version", "voters", "observers"],
+        "The config that the member holds: its version in hex, and the ids in it.",
+    );
+    LAG = Family::gauge("zookeeper_member_lag_transactions", &[], "Transactions that the member is behind the leader.");
+    PROBE_ERROR = Family::gauge(
+        "zookeeper_member_probe_error",
+        &["command", "reason"],
+        "1 while a command gets no usable reply for this reason, and absent otherwise.",
+    );
+    DROPPED = Family::gauge(
+        "zookeeper_member_mntr_dropped",
+        &["reason"],
+        "Lines of the mntr reply that were left out as malformed, or because their family was over its limit.",
+    );
+}
+
+/// Adds all the series of one ensemble. Those of the ensemble itself are present whatever failed.
+pub fn record(out: &mut Exposition, scope: &Scope, assessment: &Assessment, set: MetricSet) {
+    for state in Quorum::iter() {
+        out.add(&QUORUM, scope, &[state.into()], assessment.quorum == state);
+    }
+    out.add(&VOTERS, scope, &[], assessment.voters as f64);
+    out.add(&HEALTHY_VOTERS, scope, &[], assessment.healthy_voters as f64);
+    out.add(&LEADERS, scope, &[], assessment.leaders as f64);
+    out.add(&TOLERANCE, scope, &[], assessment.failure_tolerance as f64);
+    if let Some(config) = assessment.config.as_ref().filter(|config| !config.voters_only) {
+        out.add(&COMMITTED_VERSION, scope, &[], config.version.0 as f64);
+    }
+    for kind in FindingKind::iter() {
+        out.add(&FINDING, scope, &[kind.into()], assessment.finding(kind).is_some());
+    }
+    for member in &assessment.members {
+        let scope = scope.with("member", &member.address);
+        if let Some(votes) = assessment.has_vote(member) {
+            out.add(&VOTING, &scope, &[], votes);
+        }
+        out.add(&SAFE_TO_STOP, &scope, &[], assessment.can_stop(member).is_ok());
+        for finding in assessment.findings.iter().filter(|finding| finding.members.contains(&member.address)) {
+            out.add(&MEMBER_FINDING, &scope, &[finding.kind.into()], 1);
+        }
+        if member.standing != Standing::NotProbed {
+            record_replies(out, &scope, member, set);
+        }
+    }
+}
+
+fn record_replies(out: &mut Exposition, scope: &Scope, member: &Member, set: MetricSet) {
+    out.add(&UP, scope, &[], member.is_up());
+    out.add(&RUOK, scope, &[], member.ruok);
+    out.add(&SERVING, scope, &[], member.serves_clients());
+    for role in Role::iter() {
+        out.add(&ROLE, scope, &[role.into()], member.role == Some(role));
+    }
+    let id = member.id.map(|id| id.to_string()).unwrap_or_default();
+    out.add(&INFO, scope, &[&id, member.version.as_deref().unwrap_or_default()], 1);
+    if let Some(config) = &member.config {
+        let [voters, observers] = [Seat::Voter, Seat::Observer].map(|seat| config.ids(seat).iter().join(","));
+        let version = Some(config.version).filter(|_| !config.voters_only);
+        out.add(&CONFIG_INFO, scope, &[&version.map(|it| it.to_string()).unwrap_or_default(), &voters, &observers], 1);
+        version.into_iter().for_each(|version| out.add(&CONFIG_VERSION, scope, &[], version.0 as f64));
+    }
+    if let Some(lag) = member.lag {
+        out.add(&LAG, scope, &[], lag as f64);
+    }
+    for (word, error) in &member.errors {
+        out.add(&PROBE_ERROR, scope, &[word.into(), error.reason.into()], 1);
+    }
+    if let Some(reply) = member.mntr() {
+        let translation = mntr::translate(&reply.text, set);
+        out.add(&DROPPED, scope, &["malformed"], translation.malformed_lines as f64);
+        out.add(&DROPPED, scope, &["over_limit"], translation.dropped_series as f64);
+        for sample in translation.samples {
+            out.add_owned(&sample.family, scope, sample.labels, sample.value);
+        }
+    }
+}

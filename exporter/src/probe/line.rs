@@ -1,0 +1,79 @@
+//! The way to one server, over which any word can be asked.
+
+use std::net::SocketAddr;
+
+use serde_json::{Map, Value};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout_at};
+
+use super::{ProbeError, Reason, Word, admin, http, refusal, wire};
+use crate::access::{Access, Admin, Tls};
+use crate::discover::Host;
+
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub host: &'a Host,
+    /// With the client port, even where only the AdminServer is asked.
+    pub server: SocketAddr,
+    pub access: &'a Access,
+    pub deadline: Instant,
+}
+
+impl Line<'_> {
+    /// The reply, or why there is none. `open` is a connection to use, if there is one already.
+    pub async fn ask(self, word: Word, open: Option<TcpStream>) -> Result<String, ProbeError> {
+        let reply = match &self.access.admin {
+            Some(admin) if admin.only => return self.ask_admin(admin, word, open).await,
+            _ => self.ask_client_port(word, open).await,
+        };
+        match (reply, &self.access.admin) {
+            (Err(refusal), Some(admin)) if refusal.reason == Reason::NotWhitelisted => {
+                self.ask_admin(admin, word, None).await.map_err(|error| match error.reason {
+                    Reason::NotServing => error,
+                    _ => ProbeError::new(refusal.reason, format!("{refusal}, and on the AdminServer port: {error}")),
+                })
+            }
+            (reply, _) => reply,
+        }
+    }
+
+    async fn ask_client_port(self, word: Word, open: Option<TcpStream>) -> Result<String, ProbeError> {
+        let stream = wire::open(self.server, open, self.access.tls.as_ref(), self.host, self.deadline).await?;
+        wire::ask(stream, word, self.deadline).await.and_then(refusal::screen)
+    }
+
+    async fn ask_admin(self, settings: &Admin, word: Word, open: Option<TcpStream>) -> Result<String, ProbeError> {
+        let command = |name, open| self.command(settings, name, open);
+        match word {
+            // Unlike the word, the command needs a quorum.
+            Word::Ruok => match command("ruok", open).await {
+                Err(error) if error.reason != Reason::NotServing => Err(error),
+                _ => Ok("imok".to_owned()),
+            },
+            Word::Mntr => command("monitor", open).await.map(|monitor| admin::mntr(&monitor)),
+            Word::Srvr => command("server_stats", open).await.map(admin::srvr),
+            Word::Conf => {
+                let (configuration, view) = tokio::join!(command("configuration", open), command("voting_view", None));
+                Ok(admin::conf(&configuration?, view.as_ref().ok()))
+            }
+        }
+    }
+
+    async fn command(
+        self,
+        settings: &Admin,
+        name: &str,
+        open: Option<TcpStream>,
+    ) -> Result<Map<String, Value>, ProbeError> {
+        let server = SocketAddr::new(self.server.ip(), settings.port);
+        let stream = wire::open(server, open, settings.tls.as_ref(), self.host, self.deadline).await?;
+        // Jetty refuses a request for a host that its certificate does not name.
+        let host = settings.tls.as_ref().and_then(Tls::server_name).unwrap_or_else(|| self.host.clone());
+        let (authority, path) = (format!("{host}:{}", settings.port), format!("{}/{name}", settings.path));
+        let limit = if name == "monitor" { wire::MAX_MNTR_BYTES } else { wire::MAX_OTHER_BYTES };
+        let reply = timeout_at(self.deadline, http::get(stream, &authority, &path, limit)).await;
+        let (status, body) =
+            reply.map_err(|_| ProbeError::new(Reason::Timeout, "connected, but no full reply in time"))??;
+        admin::parse(status, &body)
+    }
+}

@@ -1,0 +1,132 @@
+//! The four-letter-word protocol: send exactly four bytes, and read until the server closes.
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use futures::future::select_ok;
+use itertools::Itertools;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::net::{TcpStream, lookup_host};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::{ProbeError, Reason, Word};
+use crate::access::Tls;
+use crate::discover::{Dial, Host, Target};
+
+/// `mntr` keeps lines for every top-level znode that ever existed; 10,000 lines are about half a mebibyte.
+pub(super) const MAX_MNTR_BYTES: u64 = 16 << 20;
+pub(super) const MAX_OTHER_BYTES: u64 = 256 << 10;
+
+/// How many of a name's addresses are tried.
+const MAX_ADDRESSES: usize = 8;
+
+/// The head start that each of a name's addresses has on the next, so that a silent one cannot use up the deadline.
+const HEAD_START: Duration = Duration::from_millis(100);
+
+pub(super) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+pub(super) async fn resolve(target: &Target, deadline: Instant) -> Result<Vec<SocketAddr>, ProbeError> {
+    let port = target.address.port;
+    let name = match (target.dial, &target.address.host) {
+        (Dial::Nowhere, _) => return Err(ProbeError::new(Reason::NoAddress, "no pod with an IP address")),
+        (Dial::Ip(ip), _) | (Dial::ByName, &Host::Ip(ip)) => return Ok(vec![SocketAddr::new(ip, port)]),
+        (Dial::ByName, Host::Name(name)) => name.as_str(),
+    };
+    match timeout_at(deadline, lookup_host((name, port))).await {
+        Ok(Ok(addresses)) => Ok(addresses.unique().take(MAX_ADDRESSES).collect()),
+        Ok(Err(error)) => Err(ProbeError::new(Reason::Dns, format!("the name does not resolve ({error})"))),
+        Err(_) => Err(ProbeError::new(Reason::Dns, "the name did not resolve in time")),
+    }
+}
+
+pub(super) async fn connect(
+    addresses: &[SocketAddr],
+    deadline: Instant,
+) -> Result<(TcpStream, SocketAddr), ProbeError> {
+    if addresses.is_empty() {
+        return Err(ProbeError::new(Reason::Dns, "the name has no address"));
+    }
+    let attempts = (0..).zip(addresses).map(|(position, &address)| {
+        Box::pin(async move {
+            if position > 0 {
+                sleep(HEAD_START * position).await;
+            }
+            Ok::<_, io::Error>((TcpStream::connect(address).await?, address))
+        })
+    });
+    match timeout_at(deadline, select_ok(attempts)).await {
+        Ok(Ok((connected, _slower))) => Ok(connected),
+        Ok(Err(error)) if error.kind() == io::ErrorKind::ConnectionRefused => {
+            Err(ProbeError::new(Reason::Refused, "connection refused"))
+        }
+        Ok(Err(error)) => Err(ProbeError::new(Reason::Unreachable, format!("cannot connect ({error})"))),
+        Err(_) => Err(ProbeError::new(Reason::Timeout, "no connection in time")),
+    }
+}
+
+/// A stream to `server`: the connection that is `open` already or a new one, under TLS if there is any.
+pub(super) async fn open(
+    server: SocketAddr,
+    open: Option<TcpStream>,
+    tls: Option<&Tls>,
+    host: &Host,
+    deadline: Instant,
+) -> Result<Box<dyn Stream>, ProbeError> {
+    let stream = match open {
+        Some(stream) => stream,
+        None => connect(&[server], deadline).await?.0,
+    };
+    let Some(tls) = tls else { return Ok(Box::new(stream)) };
+    match timeout_at(deadline, tls.connect(stream, host)).await {
+        Ok(Ok(stream)) => Ok(Box::new(stream)),
+        Ok(Err(error)) => Err(tls_cause(&error).unwrap_or_else(|| {
+            let hint = "it may not be a TLS port, or may want a client certificate";
+            ProbeError::new(Reason::Tls, format!("the server broke off the TLS handshake; {hint}"))
+        })),
+        Err(_) => Err(ProbeError::new(Reason::Timeout, "connected, but no TLS handshake in time")),
+    }
+}
+
+/// Under TLS 1.3 a server refuses a client certificate only after the handshake, so any read can fail this way.
+pub(super) fn tls_cause(error: &(dyn std::error::Error + 'static)) -> Option<ProbeError> {
+    let mut causes = std::iter::successors(Some(error), |error| error.source());
+    let tls = causes.find_map(|cause| cause.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref::<rustls::Error>())?;
+    let problem = match tls {
+        // rustls would add the present time, which would make every report differ from the last.
+        rustls::Error::InvalidCertificate(
+            rustls::CertificateError::ExpiredContext { .. } | rustls::CertificateError::NotValidYetContext { .. },
+        ) => "the server's certificate has expired, or is not valid yet".to_owned(),
+        other => other.to_string().chars().filter(|c| !c.is_control()).take(300).collect(),
+    };
+    Some(ProbeError::new(Reason::Tls, format!("TLS failed: {problem}")))
+}
+
+pub(super) fn too_large(limit: u64) -> ProbeError {
+    ProbeError::new(Reason::TooLarge, format!("the reply is over the limit of {limit} bytes"))
+}
+
+pub(super) async fn ask(mut stream: impl Stream, word: Word, deadline: Instant) -> Result<String, ProbeError> {
+    let limit = if word == Word::Mntr { MAX_MNTR_BYTES } else { MAX_OTHER_BYTES };
+    let mut reply = Vec::with_capacity(if word == Word::Mntr { 32 << 10 } else { 1 << 10 });
+    let exchange = async {
+        stream.write_all(<&str>::from(word).as_bytes()).await?;
+        stream.flush().await?;
+        (&mut stream).take(limit + 1).read_to_end(&mut reply).await
+    };
+    let silent = |_| ProbeError::new(Reason::Timeout, "connected, but no full reply in time (frozen, or a TLS port)");
+    match timeout_at(deadline, exchange).await.map_err(silent)? {
+        Ok(length) if length as u64 > limit => return Err(too_large(limit)),
+        Ok(_) => {}
+        Err(error) => {
+            tls_cause(&error).map_or(Ok(()), Err)?;
+            // A server that closes without reading the word resets the connection, and some close without ending TLS.
+            if !reply.is_empty() && error.kind() != io::ErrorKind::UnexpectedEof {
+                return Err(ProbeError::new(Reason::Malformed, format!("the reply was cut short ({error})")));
+            }
+        }
+    }
+    Ok(String::from_utf8(reply).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()))
+}

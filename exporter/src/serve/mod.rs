@@ -1,0 +1,89 @@
+//! The exporter as a server: it probes when it is scraped.
+
+mod reload;
+mod sharing;
+mod watched;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use futures::future::join_all;
+use tokio::sync::watch;
+
+use reload::Loaded;
+pub use reload::reload_on;
+use watched::{Look, Watched};
+
+use crate::access::AccessFiles;
+use crate::discover::config_file::EnsembleConfig;
+use crate::metrics::{Exposition, Scope, Selection, legacy, own};
+use crate::web::{Panel, Scrape, Site, UnknownEnsemble};
+
+/// What the flags say, which no reload changes.
+pub struct Settings {
+    pub timeout: Duration,
+    pub selection: Selection,
+    pub config_file: Option<PathBuf>,
+    pub access: AccessFiles,
+}
+
+pub struct Exporter {
+    settings: Settings,
+    loaded: watch::Sender<Loaded>,
+}
+
+impl Exporter {
+    pub fn new(ensembles: Vec<EnsembleConfig>, settings: Settings) -> Result<Self, String> {
+        let loaded = Loaded::new(ensembles, &settings.access, &[], SystemTime::now())?;
+        Ok(Self { settings, loaded: watch::Sender::new(loaded) })
+    }
+
+    async fn look(&self, ensembles: &[Arc<Watched>], patience: Option<Duration>) -> Vec<Look> {
+        join_all(ensembles.iter().map(|ensemble| {
+            let timeout = ensemble.config.timeout.unwrap_or(self.settings.timeout);
+            ensemble.look(patience.map_or(timeout, |patience| patience.min(timeout)))
+        }))
+        .await
+    }
+}
+
+impl Site for Exporter {
+    const PROGRAM: &str = "zk-exporter";
+    const DEFAULT_ADDRESS: &str = ":9141";
+
+    async fn metrics(&self, scrape: &Scrape) -> Result<Exposition, UnknownEnsemble> {
+        let Settings { selection, config_file, .. } = &self.settings;
+        let Loaded { ensembles, time, is_latest } = self.loaded.borrow().clone();
+        let chosen = scrape.choose(ensembles, |ensemble, name| ensemble.config.name.as_str() == name)?;
+        let looks = self.look(&chosen, scrape.patience).await;
+
+        let mut out = Exposition::default();
+        for (ensemble, look) in chosen.iter().zip(looks) {
+            let scope = Scope::ensemble(ensemble.config.name.as_str());
+            // A drop-in adds no label. A file can list one host in two ensembles, whose series must differ.
+            let legacy_scope = if config_file.is_some() { scope.clone() } else { Scope::default() };
+            let labels = legacy::Labels { scope: &legacy_scope, typed: Some(&ensemble.config.members) };
+            selection.record(&mut out, &scope, &labels, &look.assessment);
+            own::record_probe(&mut out, &scope, look.duration);
+            // With many ensembles this is long work, and the probes of other scrapes have deadlines.
+            tokio::task::yield_now().await;
+        }
+        if config_file.is_some() {
+            own::record_reload(&mut out, is_latest, time);
+        }
+        Ok(selection.finish(out, Self::PROGRAM))
+    }
+
+    async fn panels(&self, scrape: &Scrape) -> Result<Vec<Panel>, UnknownEnsemble> {
+        let ensembles = self.loaded.borrow().ensembles.clone();
+        let chosen = scrape.choose(ensembles, |ensemble, name| ensemble.config.name.as_str() == name)?;
+        let panel = |(ensemble, look): (&Arc<Watched>, Look)| Panel {
+            name: ensemble.config.name.to_string(),
+            assessment: look.assessment,
+            age: Duration::ZERO,
+            autopilot: None,
+        };
+        Ok(chosen.iter().zip(self.look(&chosen, scrape.patience).await).map(panel).collect())
+    }
+}

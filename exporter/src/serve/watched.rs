@@ -1,0 +1,90 @@
+//! One ensemble: what is remembered of it, and the probes of it that are under way.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::sync::watch;
+
+use super::sharing::{Window, probe_to_join};
+use crate::access::AccessSource;
+use crate::assess::Assessment;
+use crate::discover::Target;
+use crate::discover::config_file::EnsembleConfig;
+use crate::survey::Survey;
+
+pub(super) struct Watched {
+    pub config: EnsembleConfig,
+    access: Mutex<AccessSource>,
+    memory: Arc<Mutex<Memory>>,
+    running: Mutex<Vec<(Window, Outcome)>>,
+}
+
+/// The result of one probe.
+#[derive(Clone, Default)]
+pub(super) struct Look {
+    pub assessment: Arc<Assessment>,
+    pub duration: Duration,
+}
+
+type Outcome = watch::Receiver<Option<Look>>;
+
+#[derive(Default)]
+struct Memory {
+    survey: Survey,
+    /// When the probe began that left it. Probes can overlap, and end in another order.
+    as_of: Option<Instant>,
+}
+
+impl Watched {
+    /// Takes over the memory of the ensemble that it replaces, unless other members may mean another ensemble.
+    pub fn new(config: EnsembleConfig, access: AccessSource, replaced: Option<&Self>) -> Self {
+        let same = |old: &&Self| BTreeSet::from_iter(&*old.config.members) == BTreeSet::from_iter(&*config.members);
+        let memory = replaced.filter(same).map(|old| old.memory.clone()).unwrap_or_default();
+        Self { config, access: access.into(), memory, running: Mutex::default() }
+    }
+
+    /// The result of a probe that ends after this call. Dropping the future leaves that probe to its other readers.
+    pub async fn look(self: &Arc<Self>, timeout: Duration) -> Look {
+        let mut outcome = self.join_or_start(timeout);
+        // There is no result only if the probe panicked, and then the quorum is unknown.
+        outcome.wait_for(Option::is_some).await.ok().and_then(|look| look.clone()).unwrap_or_default()
+    }
+
+    fn join_or_start(self: &Arc<Self>, timeout: Duration) -> Outcome {
+        let mut running = lock(&self.running);
+        // A probe that panicked has not removed itself.
+        running.retain(|(_, outcome)| outcome.has_changed().is_ok());
+        let wanted = Window { start: Instant::now(), timeout };
+        let windows: Vec<_> = running.iter().map(|(window, _)| *window).collect();
+        if let Some((_, outcome)) = probe_to_join(&windows, wanted).and_then(|position| running.get(position)) {
+            return outcome.clone();
+        }
+        let (sender, outcome) = watch::channel(None);
+        running.push((wanted, outcome.clone()));
+        let this = self.clone();
+        tokio::spawn(async move {
+            let look = this.probe(wanted).await;
+            // Removed before anyone has the result, so that a scrape that follows another never gets the same one.
+            lock(&this.running).retain(|(window, _)| *window != wanted);
+            sender.send_replace(Some(look));
+        });
+        outcome
+    }
+
+    async fn probe(&self, Window { start, timeout }: Window) -> Look {
+        let targets: Vec<_> = self.config.members.iter().cloned().map(Target::declared).collect();
+        let mut survey = lock(&self.memory).survey.clone();
+        let access = lock(&self.access).refresh().clone();
+        let assessment = survey.look(&targets, &access, timeout, |_| true).await;
+        let mut memory = lock(&self.memory);
+        if memory.as_of <= Some(start) {
+            *memory = Memory { survey, as_of: Some(start) };
+        }
+        Look { assessment: Arc::new(assessment), duration: start.elapsed() }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

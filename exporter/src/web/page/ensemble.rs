@@ -1,0 +1,59 @@
+//! One ensemble: the verdict first, then the cause, then the evidence.
+
+use maud::{Markup, html};
+
+use super::{Panel, autopilot, configs, findings, members, picture, words};
+use crate::assess::{Assessment, FindingKind, Quorum};
+
+pub(super) fn render(panel: &Panel) -> Markup {
+    let Panel { name, assessment, autopilot, .. } = panel;
+    let is_probed = !assessment.members.is_empty();
+    html! {
+        div.card.verdict.(panel.health()) {
+            div.title { h1 { (name) } (words::badge(panel.health())) }
+            p { (meaning(assessment)) @if let Some(age) = words::age(panel) { " " mark { (age) } } }
+            @if is_probed { (figures(assessment)) }
+        }
+        div.columns {
+            div {
+                @if is_probed { (findings::render(&assessment.findings)) }
+                @if let Some(state) = autopilot { (autopilot::render(state)) }
+            }
+            @if is_probed { (picture::render(assessment)) }
+        }
+        @if is_probed { (configs::render(assessment)) (members::render(assessment)) }
+        @if let Some(state) = autopilot { (autopilot::recent_steps(&state.recent_steps)) }
+    }
+}
+
+/// What the verdict means for the ensemble's clients.
+fn meaning(assessment: &Assessment) -> String {
+    let is_split = assessment.finding(FindingKind::SplitBrain).is_some();
+    match (assessment.quorum, assessment.failure_tolerance) {
+        _ if assessment.members.is_empty() => "No member has been probed.".into(),
+        _ if is_split => "Clients may see different data, depending on the member that they reach.".into(),
+        (Quorum::Unknown, _) => "No member says whether it serves, so the state is not known from here.".into(),
+        (Quorum::Lost, _) => "It takes no writes.".into(),
+        (Quorum::Held, 0) => "It takes writes, and one more failure can stop it.".into(),
+        (Quorum::Held, 1) => "It takes writes, and can lose any one voter.".into(),
+        (Quorum::Held, spare) => format!("It takes writes, and can lose any {spare} voters."),
+    }
+}
+
+fn figures(assessment: &Assessment) -> Markup {
+    let Assessment { quorum, voters, healthy_voters, failure_tolerance, leader, .. } = assessment;
+    let is_assumed = assessment.finding(FindingKind::MembershipUnknown).is_some();
+    html! {
+        dl.figures {
+            div { dt { "Quorum" } dd { (quorum) } }
+            @if *quorum == Quorum::Held {
+                div {
+                    dt { "Healthy voters" @if is_assumed { " (assumed)" } }
+                    dd { (healthy_voters) " of " (voters) }
+                }
+                div { dt { "Failure tolerance" } dd { (failure_tolerance) } }
+            }
+            div { dt { "Leader" } dd { @if let Some(leader) = leader { (leader) } @else { "none seen" } } }
+        }
+    }
+}

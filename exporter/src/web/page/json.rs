@@ -1,0 +1,40 @@
+//! The status as JSON. An ensemble has the fields of `check --json`, and a few more.
+
+use serde::Serialize;
+
+use super::{Autopilot, Panel, Status};
+use crate::assess::{Assessment, Health};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    program: &'a str,
+    version: &'a str,
+    time: String,
+    ensembles: Vec<Ensemble<'a>>,
+}
+
+#[derive(Serialize)]
+struct Ensemble<'a> {
+    name: &'a str,
+    health: Health,
+    age_seconds: u64,
+    #[serde(flatten)]
+    assessment: &'a Assessment,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    autopilot: Option<&'a Autopilot>,
+}
+
+pub(super) fn render(status: &Status) -> serde_json::Result<String> {
+    let document = Document {
+        program: status.program,
+        version: crate::VERSION,
+        time: humantime::format_rfc3339_seconds(status.time).to_string(),
+        ensembles: status.panels.iter().map(ensemble).collect(),
+    };
+    serde_json::to_string(&document).map(|json| json + "\n")
+}
+
+fn ensemble(panel: &Panel) -> Ensemble<'_> {
+    let Panel { name, assessment, age, autopilot } = panel;
+    Ensemble { name, health: panel.health(), age_seconds: age.as_secs(), assessment, autopilot: autopilot.as_ref() }
+}

@@ -1,0 +1,49 @@
+//! The status page, as HTML and as JSON. The templates escape every value, so text from servers stays text.
+
+mod autopilot;
+mod camps;
+mod configs;
+mod ensemble;
+mod findings;
+mod frame;
+mod json;
+mod members;
+mod overview;
+mod panel;
+mod picture;
+mod words;
+
+use std::time::SystemTime;
+
+pub(super) use frame::content_security_policy;
+pub use panel::{Autopilot, NextStep, Panel, PastStep, Rebuild, Waiting};
+
+/// What one request shows.
+pub struct Status {
+    program: &'static str,
+    /// Worst first.
+    panels: Vec<Panel>,
+    /// The name that was asked for, if any.
+    chosen: Option<String>,
+    time: SystemTime,
+}
+
+impl Status {
+    pub fn new(program: &'static str, mut panels: Vec<Panel>, chosen: Option<String>, time: SystemTime) -> Self {
+        panels.sort_by(|a, b| a.urgency().cmp(&b.urgency()).reverse().then_with(|| a.name.cmp(&b.name)));
+        Self { program, panels, chosen, time }
+    }
+
+    /// One ensemble in full, or an overview of several.
+    pub fn html(&self) -> String {
+        let (title, content) = match &self.panels[..] {
+            [panel] => (format!("{}: {}", words::verdict(panel.health()), panel.name), ensemble::render(panel)),
+            panels => (overview::summary(panels), overview::render(panels)),
+        };
+        frame::render(self, &title, content).into_string()
+    }
+
+    pub fn json(&self) -> serde_json::Result<String> {
+        json::render(self)
+    }
+}

@@ -1,0 +1,73 @@
+//! Several ensembles: a row for each that needs attention, and the names of the rest.
+
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::{Panel, autopilot, findings, words};
+use crate::assess::{Health, Quorum};
+
+/// `1 critical, 2 degraded, 37 healthy`, of panels that are in order.
+pub(super) fn summary(panels: &[Panel]) -> String {
+    let counts = counts(panels).map(|(count, health)| format!("{count} {health}")).join(", ");
+    if panels.is_empty() { "No ensembles".to_owned() } else { counts }
+}
+
+fn counts(panels: &[Panel]) -> impl Iterator<Item = (usize, Health)> {
+    panels.iter().map(Panel::health).dedup_with_count()
+}
+
+pub(super) fn render(panels: &[Panel]) -> Markup {
+    if panels.is_empty() {
+        return html! { h1 { "No ensembles" } p { "There are none to watch. Any that is added appears here." } };
+    }
+    let (troubled, well): (Vec<_>, Vec<_>) = panels.iter().partition(|panel| panel.needs_attention());
+    html! {
+        div.title {
+            h1 { (panels.len()) " ensembles" }
+            @for (count, health) in counts(panels) {
+                span.badge.(health) { (words::sign(health)) (count) " " (health) }
+            }
+        }
+        section #attention {
+            h2 { "Needing attention" }
+            @if troubled.is_empty() { p.quiet { "None." } }
+            ul.fleet { @for panel in troubled { (row(panel)) } }
+        }
+        section #well {
+            h2 { "Healthy" }
+            @if well.is_empty() { p.quiet { "None." } }
+            ul.names { @for panel in well { li.healthy { (words::sign(Health::Healthy)) (link(panel)) (age(panel)) } } }
+        }
+    }
+}
+
+fn row(panel: &Panel) -> Markup {
+    let assessment = &panel.assessment;
+    html! {
+        li.card.(panel.health()) {
+            div { (words::badge(panel.health())) }
+            div {
+                strong { (link(panel)) }
+                div.quiet {
+                    @if assessment.quorum == Quorum::Held {
+                        (assessment.healthy_voters) " of " (assessment.voters) " voters, tolerance "
+                        (assessment.failure_tolerance)
+                    } @else { "quorum " (assessment.quorum) }
+                    (age(panel))
+                }
+            }
+            div {
+                (assessment.findings.iter().map(|finding| findings::title(finding.kind)).join(" · "))
+                @if let Some(state) = &panel.autopilot { div.quiet { "Autopilot: " (autopilot::brief(state)) } }
+            }
+        }
+    }
+}
+
+fn link(panel: &Panel) -> Markup {
+    html! { a href=(words::query(&panel.name)) { (panel.name) } }
+}
+
+fn age(panel: &Panel) -> Markup {
+    html! { @if let Some(age) = words::age(panel) { " " mark { (age) } } }
+}

@@ -1,0 +1,61 @@
+//! Small pieces of wording that several views share.
+
+use std::time::Duration;
+
+use maud::{Markup, html};
+
+use super::Panel;
+use crate::assess::Health;
+
+/// Many times the usual interval between probes.
+const OLD: Duration = Duration::from_secs(60);
+
+pub(super) fn verdict(health: Health) -> &'static str {
+    match health {
+        Health::Healthy => "Healthy",
+        Health::Degraded => "Degraded",
+        Health::Unknown => "Unknown",
+        Health::Critical => "Critical",
+    }
+}
+
+/// Each has a shape of its own, so that none depends on its colour.
+pub(super) fn sign(health: Health) -> Markup {
+    let sign = match health {
+        Health::Healthy => "✓",
+        Health::Degraded => "▲",
+        Health::Unknown => "?",
+        Health::Critical => "✕",
+    };
+    html! { span.sign aria-hidden="true" { (sign) } }
+}
+
+pub(super) fn badge(health: Health) -> Markup {
+    html! { span.badge.(health) { (sign(health)) (verdict(health)) } }
+}
+
+/// A warning, if the assessment is too old to pass for the present.
+pub(super) fn age(panel: &Panel) -> Option<String> {
+    let age = humantime::format_duration(Duration::from_secs(panel.age.as_secs()));
+    (panel.age >= OLD).then(|| format!("Last probed {age} ago."))
+}
+
+pub(super) fn query(name: &str) -> String {
+    format!("?ensemble={}", form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>())
+}
+
+pub(super) fn time(rfc3339: &str) -> Markup {
+    html! { time datetime=(rfc3339) { (rfc3339.replace('T', " ").replace('Z', " UTC")) } }
+}
+
+/// Messages quote commands in backticks.
+pub(super) fn prose(text: &str) -> Markup {
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    html! {
+        @if is_paired {
+            @for (index, part) in text.split('`').enumerate() {
+                @if index.is_multiple_of(2) { (part) } @else { code { (part) } }
+            }
+        } @else { (text) }
+    }
+}

@@ -1,0 +1,168 @@
+//! What each request is answered.
+
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use hyper::body::{Body, Incoming};
+use hyper::header::{
+    ACCEPT, ACCEPT_ENCODING, ALLOW, CONNECTION, CONTENT_SECURITY_POLICY, HeaderName, VARY, WWW_AUTHENTICATE,
+};
+use hyper::http::request::Parts;
+use hyper::{Method, Request, StatusCode};
+use itertools::Itertools;
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
+
+use super::credentials::Scheme;
+use super::gate::Gate;
+use super::reply::{self, Response, plain};
+use super::route::{MetricsPath, Route};
+use super::{Post, Scrape, Site, negotiate, page};
+
+/// The request line and the headers. A browser's cookies and a proxy's tokens come to a few kibibytes.
+pub(super) const MAX_HEAD_BYTES: usize = 32 << 10;
+
+const SCRAPE_TIMEOUT: HeaderName = HeaderName::from_static("x-prometheus-scrape-timeout-seconds");
+
+/// Name lookups use the same pool of threads, and a crowd of scrapers must not keep them waiting.
+static ENCODERS: Semaphore = Semaphore::const_new(4);
+
+pub(super) struct Routes<S> {
+    pub site: Arc<S>,
+    pub gate: Gate,
+    pub telemetry_path: Option<MetricsPath>,
+    pub client_timeout: Duration,
+}
+
+/// What is known of a client before it sends anything.
+#[derive(Clone, Copy)]
+pub(super) struct Client {
+    /// Whether it showed a certificate that was verified.
+    pub is_certified: bool,
+    pub is_over_limit: bool,
+}
+
+impl<S: Site> Routes<S> {
+    pub async fn respond(&self, client: Client, request: Request<Incoming>) -> Response {
+        let (head, body) = request.into_parts();
+        let route = Route::of(head.uri.path(), self.telemetry_path.as_ref(), S::TAKES_ALERTS);
+        if let Some(refusal) = self.refusal(client, route, &head, !body.is_end_stream()) {
+            return refusal;
+        }
+        match route {
+            Route::Metrics => self.metrics(&head).await,
+            Route::Status => self.status(&head, negotiate::json(&list(&head, ACCEPT))).await,
+            Route::StatusJson => self.status(&head, true).await,
+            Route::Health => plain(StatusCode::OK, "ok"),
+            Route::Readiness => match self.site.readiness() {
+                Ok(()) => plain(StatusCode::OK, "ok"),
+                Err(why) => plain(StatusCode::SERVICE_UNAVAILABLE, why),
+            },
+            Route::Alerts => self.alerts(Post { headers: head.headers, body, patience: self.client_timeout }).await,
+            Route::Missing => {
+                plain(StatusCode::NOT_FOUND, "no such page; there are /, /status.json, /metrics, /healthz and /readyz")
+            }
+        }
+    }
+
+    fn refusal(&self, client: Client, route: Route, head: &Parts, has_body: bool) -> Option<Response> {
+        if head_bytes(head) > MAX_HEAD_BYTES {
+            let message = format!("the request line and headers are over the limit of {MAX_HEAD_BYTES} bytes");
+            return Some(plain(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, &message));
+        }
+        if !route.is_open() {
+            if client.is_over_limit {
+                let message = "too many open connections; close some, or raise --web.max-connections";
+                return Some(plain(StatusCode::SERVICE_UNAVAILABLE, message));
+            }
+            if let Some(refusal) = self.gate.refusal(route, client.is_certified, &head.headers) {
+                return Some(refusal);
+            }
+        }
+        if route == Route::Alerts {
+            let use_post = || reply::with(plain(StatusCode::METHOD_NOT_ALLOWED, "use POST"), ALLOW, "POST");
+            return (head.method != Method::POST).then(use_post);
+        }
+        if ![Method::GET, Method::HEAD].contains(&head.method) {
+            return Some(reply::with(plain(StatusCode::METHOD_NOT_ALLOWED, "use GET"), ALLOW, "GET, HEAD"));
+        }
+        let no_body = || plain(StatusCode::PAYLOAD_TOO_LARGE, "this page takes no request body");
+        has_body.then(|| reply::with(no_body(), CONNECTION, "close"))
+    }
+
+    async fn alerts(&self, post: Post) -> Response {
+        let (status, message) = self.site.alerts(post).await;
+        let mut response = plain(status, &message);
+        if status == StatusCode::UNAUTHORIZED {
+            response = reply::with(response, WWW_AUTHENTICATE, Scheme::Bearer.challenge());
+        }
+        // The body of a refused post may not have been read to its end.
+        if status.is_success() { response } else { reply::with(response, CONNECTION, "close") }
+    }
+
+    async fn metrics(&self, head: &Parts) -> Response {
+        let timeout = head.headers.get(SCRAPE_TIMEOUT).map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let scrape = match Scrape::parse(head.uri.query().unwrap_or_default(), timeout.as_deref()) {
+            Ok(scrape) => scrape,
+            Err(problem) => return plain(StatusCode::BAD_REQUEST, &problem),
+        };
+        let exposition = match self.site.metrics(&scrape).await {
+            Ok(exposition) => exposition,
+            Err(unknown) => return plain(StatusCode::NOT_FOUND, &unknown.to_string()),
+        };
+        let format = negotiate::format(&list(head, ACCEPT));
+        let is_short = exposition.series() <= SHORT_SERIES;
+        encode(head, format.content_type(), is_short, move || Ok(exposition.encode(format))).await
+    }
+
+    async fn status(&self, head: &Parts, as_json: bool) -> Response {
+        let scrape = Scrape::of_page(head.uri.query().unwrap_or_default());
+        let status = match self.site.panels(&scrape).await {
+            Ok(panels) => page::Status::new(S::PROGRAM, panels, scrape.ensemble, SystemTime::now()),
+            Err(unknown) => return plain(StatusCode::NOT_FOUND, &unknown.to_string()),
+        };
+        let response = match as_json {
+            true => encode(head, "application/json", false, move || Ok(status.json()?)).await,
+            false => encode(head, "text/html; charset=utf-8", false, move || Ok(status.html())).await,
+        };
+        reply::with(response, CONTENT_SECURITY_POLICY, page::content_security_policy())
+    }
+}
+
+/// So few are encoded in a millisecond or two, which is not worth another thread.
+const SHORT_SERIES: usize = 2_000;
+
+/// Writes and compresses a body: a long one away from the threads that probe.
+async fn encode(
+    head: &Parts,
+    content_type: &'static str,
+    is_short: bool,
+    write: impl FnOnce() -> io::Result<String> + Send + 'static,
+) -> Response {
+    let gzip = negotiate::gzip(&list(head, ACCEPT_ENCODING));
+    let encode = move || {
+        let text = write()?;
+        if gzip { reply::gzipped(content_type, &text) } else { Ok(reply::ok(content_type, text)) }
+    };
+    let encoded = if is_short {
+        encode()
+    } else {
+        let turn = ENCODERS.acquire().await;
+        spawn_blocking(move || (encode(), turn).0).await.map_err(io::Error::other).flatten()
+    };
+    match encoded {
+        Ok(response) => reply::with(response, VARY, "Accept, Accept-Encoding"),
+        Err(error) => plain(StatusCode::INTERNAL_SERVER_ERROR, &format!("cannot encode the reply: {error}")),
+    }
+}
+
+fn head_bytes(head: &Parts) -> usize {
+    let headers = head.headers.iter().map(|(name, value)| name.as_str().len() + value.len());
+    head.uri.path_and_query().map_or(0, |target| target.as_str().len()) + headers.sum::<usize>()
+}
+
+/// A header that is a list may come on several lines.
+fn list(head: &Parts, name: HeaderName) -> String {
+    head.headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).join(",")
+}

@@ -1,0 +1,64 @@
+//! `zk-autopilot adopt`: a person hands an ensemble to an owner.
+
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use zk_exporter::access::AccessSource;
+use zk_exporter::process::{self, Failure};
+
+use super::flags::{AccessFlags, MemberFlags, OwnerFlags, ProbeFlags};
+use super::run::SESSION_TIMEOUT;
+use crate::act::Zookeeper;
+use crate::ledger::{Adopt, Charter};
+use crate::orders::{Mode, Orders, Policy};
+use crate::pilot::{Pilot, Standalone, Timing};
+use crate::plan::WaitKind;
+
+/// Enough to outlast a lock that a dead process has left.
+const ATTEMPTS: usize = 30;
+const PAUSE: Duration = Duration::from_millis(500);
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(flatten)]
+    members: MemberFlags,
+    #[command(flatten)]
+    owner: OwnerFlags,
+    #[command(flatten)]
+    probe: ProbeFlags,
+    #[command(flatten)]
+    access: AccessFlags,
+}
+
+pub async fn main(flags: Flags) -> Result<(), Failure> {
+    let access = AccessSource::open(flags.access.files()).map_err(Failure::Usage)?;
+    let roster = flags.members.roster()?;
+    let charter = Charter { adopt: Some(Adopt::Whatever), ..flags.owner.charter(&roster) };
+    let owner = charter.owner.clone();
+    let orders =
+        Orders { mode: Mode::Repair, policy: Policy::default(), roster, access: access.current().clone(), hold: None };
+    let timing = Timing {
+        interval: PAUSE,
+        probe_timeout: flags.probe.timeout,
+        session_timeout: SESSION_TIMEOUT,
+        lease_duration: None,
+    };
+    let mut pilot = Pilot::new(Standalone::new(orders, access, charter), Zookeeper::default(), timing).without_steps();
+
+    let (reports, mut obstacle) = (pilot.reports(), String::new());
+    for _ in 0..ATTEMPTS {
+        pilot.cycle(&CancellationToken::new()).await;
+        let Some(report) = reports.borrow().clone() else { continue };
+        if report.ledger.is_some() {
+            return process::print(&format!("The ensemble is now owned by {owner:?}.\n"));
+        }
+        if let Some(wait) = report.decision.wait() {
+            obstacle.clone_from(&wait.message);
+            if wait.reason.kind() <= WaitKind::Blocked {
+                break;
+            }
+        }
+        tokio::time::sleep(PAUSE).await;
+    }
+    Err(Failure::Runtime(format!("cannot adopt the ensemble. {obstacle}")))
+}

@@ -1,0 +1,101 @@
+//! `zk-autopilot release`: says what the autopilot leaves behind in an ensemble, and removes its znode.
+
+use itertools::Itertools;
+use zk_exporter::access::{Access, AccessSource};
+use zk_exporter::assess::Standing;
+use zk_exporter::discover::{AddressList, Target};
+use zk_exporter::membership::{Membership, Seat, ServerId};
+use zk_exporter::process::{self, Failure};
+
+use super::flags::{AccessFlags, OwnerFlags, ProbeFlags};
+use super::run::SESSION_TIMEOUT;
+use crate::act::{Desk, Link, SessionDesk, Zookeeper};
+use crate::ledger::{Ledger, PATH};
+use crate::plan::{Wait, WaitReason, settled_config};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The members, each host[:port]. One that serves is enough.
+    #[arg(long, env = "ZK_AUTOPILOT_MEMBERS", value_name = "A,B,C")]
+    members: AddressList,
+    #[command(flatten)]
+    owner: OwnerFlags,
+    /// List the votes, and remove nothing.
+    #[arg(long, env = "ZK_AUTOPILOT_DRY_RUN")]
+    dry_run: bool,
+    #[command(flatten)]
+    probe: ProbeFlags,
+    #[command(flatten)]
+    access: AccessFlags,
+}
+
+pub async fn main(flags: Flags) -> Result<(), Failure> {
+    let source = AccessSource::open(flags.access.files()).map_err(Failure::Usage)?;
+    let access = Access { config_refresh: None, ..source.current().clone() };
+    let (mut link, targets) = (Zookeeper::default(), flags.members.iter().cloned().map(Target::declared).collect_vec());
+    let assessment = link.probe(&targets, &access, flags.probe.timeout, |_| true).await;
+    let entrance = assessment.members.iter().find(|member| member.declared && member.standing == Standing::InQuorum);
+    let Some((config, entrance)) = settled_config(&assessment).zip(entrance) else {
+        let verdict = zk_exporter::check::headline(&assessment);
+        return Err(Failure::Runtime(format!(
+            "cannot release the ensemble without one leader that answers conf. {verdict}"
+        )));
+    };
+    let refusal = |wait: Wait| Failure::Runtime(format!("nothing was removed. {}", wait.message));
+    let desk = link.open(entrance, &access, SESSION_TIMEOUT).await.map_err(refusal)?;
+    let account = release(&desk, flags.owner.name(), flags.dry_run, config).await;
+    desk.close().await;
+    process::print(&account.map_err(refusal)?)
+}
+
+async fn release(desk: &SessionDesk, owner: &str, dry_run: bool, config: &Membership) -> Result<String, Wait> {
+    let Some((bytes, version)) = desk.read().await? else { return Ok(format!("There is no {PATH}.\n")) };
+    let ledger = Ledger::decode(&bytes)?;
+    let account = account(&ledger, config);
+    if dry_run {
+        return Ok(format!("{account}{PATH} is owned by {:?}, and was left as it is.\n", ledger.owner));
+    }
+    if ledger.owner != owner {
+        let message = format!(
+            "The ensemble is owned by {:?}. Stop that autopilot, and give its name with --owner.",
+            ledger.owner
+        );
+        return Err(WaitReason::OtherOwner.because(message));
+    }
+    desk.lock("release")
+        .await?
+        .ok_or_else(|| WaitReason::Locked.because("An autopilot is at work on the ensemble. Stop it first."))?;
+    desk.erase(version).await?;
+    Ok(format!("{account}Removed {PATH}. The config is as it was.\n"))
+}
+
+fn account(ledger: &Ledger, config: &Membership) -> String {
+    let owed = |id: &ServerId| match config.servers.get(id) {
+        Some(line) => {
+            format!("  server {id} is an observer. Once it serves: reconfig -add \"{}\"\n", line.with_seat(Seat::Voter))
+        }
+        None => format!("  server {id} is absent from the config.\n"),
+    };
+    let votes = (&ledger.taken - &config.voters()).iter().map(owed).join("");
+    let mut text = match votes.is_empty() {
+        true => "Every vote that was taken has been given back.\n".to_owned(),
+        false => format!("Votes that were taken and not given back:\n{votes}"),
+    };
+    text.extend(
+        ledger.detached.iter().map(|line| format!("A promotion is half done. Add this as a participant: {line:?}\n")),
+    );
+    text.extend(
+        ledger
+            .foreign
+            .iter()
+            .map(|id| format!("Server {id} has served another history. Give it no vote on that data.\n")),
+    );
+    text.extend(
+        ledger
+            .pods
+            .rebuild
+            .iter()
+            .map(|it| format!("The rebuild of server {} may be half done: look at its claims.\n", it.id)),
+    );
+    text
+}

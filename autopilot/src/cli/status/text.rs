@@ -1,0 +1,119 @@
+//! Statuses for a terminal.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use kube::ResourceExt;
+use zk_exporter::assess::Health;
+use zk_exporter::check::{columns, finding, paragraph};
+
+use crate::cli::approve::account;
+use crate::resource::{EnsembleStatus, MemberStatus, ZookeeperEnsemble};
+
+pub struct Row<'a> {
+    pub resource: &'a ZookeeperEnsemble,
+    /// Whether no controller holds its Lease.
+    pub is_stale: bool,
+}
+
+impl Row<'_> {
+    pub fn health(&self) -> Health {
+        let Some(status) = self.resource.status.as_ref().filter(|_| !self.is_stale) else { return Health::Unknown };
+        let healthy = status.conditions.iter().find(|condition| condition.type_ == "Healthy");
+        match healthy.map(|condition| (condition.status.as_str(), condition.reason.as_str())) {
+            Some(("True", _)) => Health::Healthy,
+            Some(("False", "QuorumLost" | "SplitBrain")) => Health::Critical,
+            Some(("False", _)) => Health::Degraded,
+            _ => Health::Unknown,
+        }
+    }
+
+    fn mode(&self) -> String {
+        let asked = self.resource.spec.mode;
+        match self.resource.status.as_ref().and_then(|status| status.mode).filter(|&mode| mode < asked) {
+            Some(mode) => format!("{mode:?} (by --max-mode)"),
+            None => format!("{asked:?}"),
+        }
+    }
+}
+
+fn cell(value: Option<impl ToString>) -> String {
+    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+}
+
+/// The worst first.
+pub fn fleet(rows: &[Row<'_>]) -> String {
+    let line = |row: &Row<'_>| {
+        let status = row.resource.status.as_ref().filter(|_| !row.is_stale);
+        let doing = status.map(|status| match (&status.waiting, &status.next_step) {
+            _ if status.proposal.is_some() => "approval".to_owned(),
+            (Some(waiting), Some(next)) => format!("{} ({})", waiting.reason, next.step),
+            (Some(waiting), None) => waiting.reason.clone(),
+            (None, next) => cell(next.as_ref().map(|next| &next.step)),
+        });
+        [
+            cell(row.resource.namespace()),
+            row.resource.name_any(),
+            row.health().to_string(),
+            cell(status.map(|it| format!("{}/{}", it.healthy_voters, it.voters))),
+            cell(status.map(|it| it.failure_tolerance)),
+            row.mode(),
+            doing.unwrap_or_else(|| "no controller".to_owned()),
+            cell(
+                status.map(|it| it.findings.iter().map(|finding| &finding.kind).join(",")).filter(|it| !it.is_empty()),
+            ),
+        ]
+    };
+    let header = ["namespace", "name", "health", "voters", "tolerance", "mode", "waiting", "findings"];
+    columns(header, rows.iter().sorted_by_key(|row| Reverse(row.health())).map(line)) + "\n"
+}
+
+pub fn ensemble(row: &Row<'_>) -> String {
+    let Some(status) = &row.resource.status else {
+        return "UNKNOWN: no controller has written a status. Check that one runs, and that its --namespace and \
+                --selector cover this resource.\n"
+            .to_owned();
+    };
+    let EnsembleStatus { quorum, healthy_voters, voters, failure_tolerance, members, .. } = status;
+    let mut text = format!("{}: ", row.health().to_string().to_uppercase());
+    if row.is_stale {
+        text += "no controller holds the Lease, so what follows may be out of date.\nLast seen: ";
+    }
+    text += &format!("quorum {quorum}");
+    if quorum == "held" {
+        text += &format!(", healthy voters {healthy_voters} of {voters}, failure tolerance {failure_tolerance}");
+    }
+    let header = ["member", "id", "state", "role", "vote", "config", "its voters", "node"];
+    text += &format!("\n\n{}\n", columns(header, members.iter().map(member)));
+    let section = |title: &str, body: &str| format!("\n{title}\n{}\n", paragraph(body));
+    text.extend(members.iter().filter_map(|it| Some(section(&it.address, it.cause.as_ref()?))));
+    text.extend(status.findings.iter().map(|it| finding(&it.kind, &it.message, &it.advice)));
+    if let Some(recovery) = &status.recovery {
+        text += &section("To recover", &recovery.message);
+        text.extend(recovery.commands.iter().map(|command| format!("    {command}\n")));
+    }
+    text += &format!("\nMode: {}\n", row.mode());
+    let repairable = status.conditions.iter().find(|condition| condition.type_ == "Repairable");
+    text.extend(repairable.map(|it| section(&format!("Repairable: {}", it.status), &it.message)));
+    text.extend(status.next_step.iter().map(|it| section(&format!("Next step: {}", it.step), &it.message)));
+    text.extend(status.waiting.iter().map(|it| section(&format!("Waiting: {}", it.reason), &it.message)));
+    text.extend(status.proposal.iter().map(|proposal| format!("\n{}", account(proposal))));
+    if !status.recent_steps.is_empty() {
+        text += "\nRecent steps\n";
+        text.extend(status.recent_steps.iter().map(|it| format!("  {}  {}: {}\n", it.time, it.outcome, it.message)));
+    }
+    text
+}
+
+fn member(member: &MemberStatus) -> [String; 8] {
+    [
+        member.address.clone(),
+        cell(member.id),
+        member.state.clone(),
+        cell(member.role.as_ref()),
+        if member.voting { "yes" } else { "no" }.to_owned(),
+        cell(member.config_version.as_ref()),
+        cell(member.config.as_ref()),
+        cell(member.node.as_ref()),
+    ]
+}

@@ -1,0 +1,37 @@
+//! A pilot's log. It has only what changes, so that a quiet ensemble logs nothing.
+
+use tracing::{info, warn};
+use zk_exporter::assess::{Assessment, Health};
+use zk_exporter::check;
+
+use super::Report;
+use crate::ledger::{Entry, Verdict};
+use crate::pilot::Decision;
+use crate::plan::WaitKind;
+
+pub fn changes(previous: Option<&Report>, assessment: &Assessment, decision: &Decision) {
+    let before = previous.map(|report| &report.assessment);
+    let verdict = check::headline(assessment);
+    if before.is_none_or(|before| check::headline(before) != verdict || before.findings != assessment.findings) {
+        let findings: Vec<_> = assessment.findings.iter().map(|finding| &finding.message).collect();
+        match assessment.health() {
+            Health::Healthy => info!("{verdict}"),
+            _ => warn!(?findings, "{verdict}"),
+        }
+    }
+    let waited = previous.and_then(|report| report.decision.wait()).map(|wait| &wait.message);
+    if let Some(wait) = decision.wait().filter(|wait| waited != Some(&wait.message)) {
+        let next = decision.step().map(|step| step.description.as_str());
+        match wait.reason.kind() {
+            WaitKind::Blocked | WaitKind::Unrepairable => warn!(reason = %wait.reason, next, "{}", wait.message),
+            WaitKind::Pending | WaitKind::Idle => info!(reason = %wait.reason, next, "{}", wait.message),
+        }
+    }
+}
+
+pub(super) fn step(entry: &Entry) {
+    match entry.outcome {
+        outcome @ (Verdict::Applied | Verdict::Would) => info!(step = %entry.step, %outcome, "{}", entry.message),
+        outcome => warn!(step = %entry.step, %outcome, "{}", entry.message),
+    }
+}

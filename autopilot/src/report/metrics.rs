@@ -1,0 +1,94 @@
+//! The autopilot's own metrics, and the metric reference of both programs.
+
+use itertools::Itertools;
+use strum::{EnumMessage, IntoEnumIterator};
+use zk_exporter::families;
+use zk_exporter::metrics::{Exposition, Family, Scope, reference};
+
+use super::Report;
+use crate::alerts::{Outcome, Receiver};
+use crate::ledger::Verdict;
+use crate::orders::{Intent, Orders};
+use crate::plan::{StepKind, WaitReason};
+
+families! { FAMILIES:
+    LEASE_HELD = Family::gauge(
+        "zookeeper_autopilot_lease_held",
+        &[],
+        "1 while this replica holds the ensemble's Lease. Always 1 under run, which has only the lock.",
+    );
+    ASSESSMENTS = Family::counter(
+        "zookeeper_autopilot_assessments",
+        &[],
+        "Times that this process has assessed the ensemble. If it stops rising, the other series are stale.",
+    );
+    STEPS = Family::counter(
+        "zookeeper_autopilot_steps",
+        &["step", "outcome"],
+        "Steps that this process has tried, by outcome: applied, stale, failed or unknown; or would, for one that fell \
+         due in Observe mode.",
+    );
+    WAITING = Family::gauge("zookeeper_autopilot_waiting", &["reason"], "1 for the reason why no step is being taken.");
+    PAUSED = Family::gauge("zookeeper_autopilot_paused", &[], "1 while the annotation or the file pauses the autopilot.");
+    WANTED_VOTERS = Family::gauge("zookeeper_autopilot_wanted_voters", &[], "Members that are declared to be voters.");
+    ALERT_FIRING = Family::gauge(
+        "zookeeper_autopilot_alert_firing",
+        &[],
+        "1 while the mode is OnAlert and an alert permits steps: it has not resolved, and was sent within --alert-ttl.",
+    );
+    ALERT_POSTS = Family::counter(
+        "zookeeper_autopilot_alert_posts",
+        &["outcome"],
+        "Posts to this process's /alerts: accepted, unmatched, off, unauthorized, oversized, incomplete, malformed or \
+         failed. It has no ensemble label.",
+    );
+}
+
+pub(super) fn record_posts(out: &mut Exposition, receiver: &Receiver) {
+    for outcome in Outcome::iter() {
+        out.add(&ALERT_POSTS, &Scope::default(), &[outcome.into()], receiver.count(outcome));
+    }
+}
+
+pub(super) fn record(
+    out: &mut Exposition,
+    scope: &Scope,
+    report: Option<&Report>,
+    lease_held: bool,
+    is_alerting: bool,
+) {
+    out.add(&ALERT_FIRING, scope, &[], is_alerting);
+    out.add(&LEASE_HELD, scope, &[], lease_held);
+    out.add(&ASSESSMENTS, scope, &[], report.map_or(0, |report| report.looks) as f64);
+    // Counters start at 0, or `increase()` would miss the first step.
+    for (step, outcome) in StepKind::iter().cartesian_product(Verdict::iter().filter(|it| *it != Verdict::Pending)) {
+        let count = report.and_then(|report| report.step_counts.get(&(step, outcome)));
+        out.add(&STEPS, scope, &[step.into(), outcome.into()], count.copied().unwrap_or(0));
+    }
+    let waiting = report.and_then(|report| report.decision.wait()).map(|wait| wait.reason);
+    for reason in WaitReason::iter() {
+        out.add(&WAITING, scope, &[reason.into()], waiting == Some(reason));
+    }
+    out.add(&PAUSED, scope, &[], report.is_some_and(|it| it.brief.orders.as_ref().is_ok_and(Orders::is_paused)));
+    if let Some(Ok(orders)) = report.map(|report| &report.brief.orders) {
+        let wanted = orders.roster.entries().iter().filter(|entry| entry.intent == Intent::Voter);
+        out.add(&WANTED_VOTERS, scope, &[], wanted.count() as f64);
+    }
+}
+
+/// The generated part of docs/metrics.md.
+pub fn reference() -> String {
+    let row = |reason: WaitReason| {
+        format!("| `{reason}` | {} | {} |\n", reason.kind(), reason.get_documentation().unwrap_or_default())
+    };
+    [
+        reference::verdict(),
+        reference::section("Autopilot", FAMILIES.iter().copied()),
+        format!(
+            "\n## Reasons for waiting\n\n| `reason` | Kind | Meaning |\n|---|---|---|\n{}",
+            WaitReason::iter().map(row).join("")
+        ),
+        reference::server_figures(),
+    ]
+    .concat()
+}

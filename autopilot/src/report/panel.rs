@@ -1,0 +1,53 @@
+//! A report as the status page shows it.
+
+use zk_exporter::web::page::{Autopilot, NextStep, Panel, PastStep, Rebuild, Waiting};
+
+use super::{Key, RECENT_STEPS, Report};
+use crate::ledger::Entry;
+use crate::plan::{Proposal, Step, Wait, WaitKind};
+
+/// An ensemble without a report is shown too, since its absence would look like health.
+pub(super) fn panel(key: &Key, report: Option<&Report>, holds_lease: bool) -> Panel {
+    let lease_held = key.namespace.is_some().then_some(holds_lease);
+    Panel {
+        name: key.to_string(),
+        assessment: report.map(|report| report.assessment.clone()).unwrap_or_default(),
+        age: report.map(|report| report.time.elapsed()).unwrap_or_default(),
+        autopilot: Some(Autopilot { lease_held, ..report.map(|report| autopilot(key, report)).unwrap_or_default() }),
+    }
+}
+
+fn autopilot(key: &Key, Report { brief, decision, notes, ledger, steps, .. }: &Report) -> Autopilot {
+    // The ledger has the steps of every replica.
+    let steps = ledger.as_ref().map_or(steps, |ledger| &ledger.steps);
+    Autopilot {
+        mode: brief.orders.as_ref().ok().map(|orders| format!("{:?}", orders.mode)),
+        lease_held: None,
+        next_step: decision.step().map(next_step),
+        waiting: decision.wait().map(waiting),
+        proposal: notes.proposal.as_ref().map(|proposal| rebuild(key, proposal)),
+        stale_cluster_size: notes.stale_size,
+        recent_steps: steps.iter().rev().take(RECENT_STEPS).map(past_step).collect(),
+    }
+}
+
+fn next_step(step: &Step) -> NextStep {
+    NextStep { step: step.kind.into(), member: step.member.to_string(), message: step.description.clone() }
+}
+
+fn waiting(Wait { reason, message, .. }: &Wait) -> Waiting {
+    let (blocked, idle) = (reason.kind() <= WaitKind::Blocked, reason.kind() == WaitKind::Idle);
+    Waiting { reason: reason.into(), message: message.clone(), blocked, idle }
+}
+
+/// The command has no id, which only the status holds. Without one, `approve` shows the proposal and asks.
+fn rebuild(Key { namespace, name }: &Key, proposal: &Proposal) -> Rebuild {
+    let Proposal { pod, message, set_aside, claims, .. } = proposal.clone();
+    let namespace = namespace.as_ref().map(|namespace| format!(" -n {namespace}")).unwrap_or_default();
+    Rebuild { pod, message, set_aside, claims, command: format!("zk-autopilot approve{namespace} {name}") }
+}
+
+fn past_step(entry: &Entry) -> PastStep {
+    let Entry { time, step, member, outcome, message, by, .. } = entry.clone();
+    PastStep { time: format!("{time:.0}"), step: step.into(), member, outcome: outcome.into(), message, by }
+}

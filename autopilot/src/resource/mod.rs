@@ -1,0 +1,22 @@
+//! The `ZookeeperEnsemble` custom resource. The CRD is generated from these types.
+
+mod access;
+mod policy;
+mod proposal;
+mod scaling;
+mod source;
+mod spec;
+mod status;
+
+pub use access::{AdminSpec, DigestSpec, TlsSpec};
+pub use policy::PolicySpec;
+pub use proposal::{APPROVE, Evidence, ProposalStatus};
+pub use scaling::{Recovery, ScaleTarget, UnfitVolume};
+pub use source::{DEFAULT_CLUSTER_DOMAIN, PravegaSource, StatefulSetSource};
+pub use spec::{EnsembleSpec, ProbeBy, RepairsSpec, ScaleGuard, ZookeeperEnsemble};
+pub use status::{EnsembleStatus, FindingStatus, MemberStatus, NextStep, StepRecord, Waiting};
+
+/// The CRD as YAML.
+pub fn crd() -> Result<String, String> {
+    serde_saphyr::to_string(&<ZookeeperEnsemble as kube::CustomResourceExt>::crd()).map_err(|error| error.to_string())
+}

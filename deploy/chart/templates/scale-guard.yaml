@@ -1,0 +1,111 @@
+{{- /* One policy cannot both refuse and warn, so there are two that differ in whose scaleGuard they answer to. */ -}}
+{{- if and .Values.scaleGuard.install (not .Values.exporterOnly.enabled) }}
+{{- range $action := list "Deny" "Warn" }}
+{{- $shared := dict "root" $ "name" (printf "%s-scale-%s" (include "zk-autopilot.sharedName" $) (lower $action)) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+{{ include "zk-autopilot.metadata" $shared }}
+spec:
+  # A missing CRD, or any other error, must not stop a workload.
+  failurePolicy: Ignore
+  paramKind: {apiVersion: zk-autopilot.dev/v1alpha1, kind: ZookeeperEnsemble}
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [statefulsets, statefulsets/scale]
+      - apiGroups: [zookeeper.pravega.io]
+        apiVersions: [v1beta1]
+        operations: [UPDATE]
+        resources: [zookeeperclusters]
+  matchConditions:
+    - name: named-by-the-spec
+      expression: >-
+        (request.resource.group == 'apps' ? params.spec.?statefulSet.?name : params.spec.?pravega.?name)
+        == optional.of(request.name)
+    # After an edit of the spec, the status is for a while still that of another ensemble.
+    - name: named-by-the-status
+      expression: >-
+        params.?status.?scaleTarget.?name == optional.of(request.name) &&
+        params.status.scaleTarget.kind == (request.resource.group == 'apps' ? 'StatefulSet' : 'ZookeeperCluster')
+  variables:
+    - name: guard
+      expression: "params.spec.?scaleGuard.orValue(params.spec.mode == 'Observe' ? 'Warn' : 'Deny')"
+    - name: pravega
+      expression: request.resource.group != 'apps'
+    # A Scale leaves out a 0, and pravega's operator reads 0 as 3.
+    - name: sizes
+      expression: >-
+        [dyn(oldObject), dyn(object)].map(it, int(it.?spec.?replicas.orValue(0)))
+        .map(size, size == 0 && variables.pravega ? 3 : size)
+    - {name: from, expression: "variables.sizes[0]"}
+    - {name: to, expression: "variables.sizes[1]"}
+    - {name: least, expression: "params.status.?minQuorumReplicas.orValue(0)"}
+    - {name: ensemble, expression: "params.metadata.name + ' -n ' + request.namespace"}
+    - name: command
+      expression: "'`zk-autopilot scale ' + variables.ensemble + ' --to ' + string(variables.to) + '`'"
+    - name: advice
+      expression: >-
+        params.status.?quorum.orValue('') != 'held'
+        ? 'No quorum is seen now, and any member may be needed to restore one. Restore it first: see ' +
+        '`kubectl describe zke ' + variables.ensemble + '`.'
+        : params.status.?waiting.?reason.orValue('') in ['no_majority', 'history_changed', 'second_ensemble']
+        ? 'The pods that leave may hold the real data: see `kubectl describe zke ' + variables.ensemble + '`.'
+        : params.status.?conditions.orValue([])
+        .exists(it, it.type == 'Repairable' && it.status == 'False' && it.reason != 'Forbidden')
+        ? 'The autopilot cannot reconfigure this ensemble, so take the members that leave out of its config first.'
+        : params.spec.mode == 'Observe'
+        ? 'In Observe mode no member is drained. Take the members that leave out of the config first, or set ' +
+        'spec.mode to Repair and run ' + variables.command + '.'
+        : params.status.?mode.orValue('') == 'Observe'
+        ? 'The controller runs with --max-mode observe, so take the members that leave out of the config first.'
+        : 'Run ' + variables.command + ', or name the pods that leave in spec.retire and wait until they are drained.'
+    {{- if eq $action "Warn" }}
+    - name: unfit
+      expression: >-
+        params.status.?unfitVolumes.orValue([]).filter(it, it.ordinal >= variables.from && it.ordinal < variables.to)
+        .map(it, string(it.claim))
+    {{- end }}
+  validations:
+    - expression: >-
+        variables.guard != '{{ $action }}' || variables.to == 0 ||
+        variables.to >= variables.from || variables.to >= variables.least
+      reason: Forbidden
+      messageExpression: >-
+        'ZooKeeper ensemble ' + params.metadata.name + ' needs at least ' + string(variables.least) +
+        ' replicas for a quorum, not ' + string(variables.to) + '. ' + variables.advice
+        {{- if eq $action "Deny" }} +
+        ' To scale regardless, set its spec.scaleGuard to Disabled.'
+        {{- end }}
+    {{- if eq $action "Warn" }}
+    - expression: variables.guard == 'Disabled' || !variables.pravega || size(variables.unfit) == 0
+      messageExpression: >-
+        'A member that was removed from the config cannot start again on its retained volume. Scale back, run ' +
+        '`kubectl delete pvc -n ' + request.namespace + ' ' + variables.unfit.join(' ') + '`, and then scale up.'
+    - expression: >-
+        variables.guard == 'Disabled' || !variables.pravega || variables.to >= variables.from ||
+        dyn(object).?spec.?persistence.?reclaimPolicy.orValue('') == 'Delete' ||
+        dyn(object).?spec.?storageType.orValue('').lowerAscii() == 'ephemeral'
+      message: >-
+        The volumes of the members that leave are retained, and a removed member cannot start again on its volume.
+        Delete their claims before you scale up again, or set spec.persistence.reclaimPolicy to Delete.
+    {{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+{{ include "zk-autopilot.metadata" $shared }}
+spec:
+  policyName: {{ $shared.name }}
+  validationActions: [{{ $action }}]
+  # With no namespace named, these are the ensembles in that of the request.
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+  {{- with $.Values.namespaces }}
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}
+  {{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,9 @@
+# kubectl apply -k deploy/kubernetes. The grants are applied one by one: see docs/install.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - crd.yaml
+  - rbac.yaml
+  - controller.yaml
+  - scale-guard.yaml

@@ -1,0 +1,237 @@
+# a and b are replicas. Each alert must fire once for both, and only for its own ensemble.
+rule_files: [../rules.yaml]
+evaluation_interval: 1m
+tests:
+  - name: ZookeeperQuorumLost fires for an outage, and not for an election, a replica that is cut off or a stop
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 0x9 1x9
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 0x9 1x9
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1x9 0x9
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 1x9 0x9
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 0 1x19
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 1 0x19
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="cut", instance="a"}'
+        values: 0x19
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="cut", instance="a"}'
+        values: 1x19
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="cut", instance="b"}'
+        values: 1x19
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="stopped", instance="a"}'
+        values: 0x19
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="stopped", instance="a"}'
+        values: 1 0x19
+      - series: 'zookeeper_autopilot_waiting{reason="stopped", ensemble="stopped", instance="a"}'
+        values: 1x19
+    alert_rule_test:
+      - {alertname: ZookeeperQuorumLost, eval_time: 0m, exp_alerts: []}
+      - alertname: ZookeeperQuorumLost
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod}
+            exp_annotations:
+              summary: prod/orders has lost its quorum
+              description: >-
+                No member serves writes. Start the stopped voters on their own data, and check that the running ones
+                reach each other. Do not wipe data or shrink the config.
+              runbook_url: docs/runbooks.md#zookeeperquorumlost
+      - {alertname: ZookeeperUnreachable, eval_time: 9m, exp_alerts: []}
+      - {alertname: ZookeeperQuorumLost, eval_time: 10m, exp_alerts: []}
+
+  - name: ZookeeperUnreachable fires when no replica hears a member, unless none is meant to be heard
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 0x9 1x9
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 0x9 1x9
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 0x19
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 0x19
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 0x19
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="test", instance="b"}'
+        values: 1x19
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="stopped", instance="a"}'
+        values: 0x19
+      - series: 'zookeeper_autopilot_waiting{reason="stopped", ensemble="stopped", instance="a"}'
+        values: 1x19
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="invalid", instance="a"}'
+        values: 0x19
+      - series: 'zookeeper_autopilot_waiting{reason="invalid_resource", ensemble="invalid", instance="a"}'
+        values: 1x19
+    alert_rule_test:
+      - {alertname: ZookeeperUnreachable, eval_time: 2m, exp_alerts: []}
+      - alertname: ZookeeperUnreachable
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod}
+            exp_annotations:
+              summary: No member of prod/orders answers
+              description: >-
+                Either every member is down, or no exporter can reach them. Find out which from a client's host.
+              runbook_url: docs/runbooks.md#zookeeperunreachable
+      - {alertname: ZookeeperQuorumLost, eval_time: 9m, exp_alerts: []}
+      - {alertname: ZookeeperUnreachable, eval_time: 10m, exp_alerts: []}
+
+  - name: ZookeeperSplitBrain fires for a lasting fault, and not for a passing one
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_ensemble_finding{kind="split_brain", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1x19 0x9
+      - series: 'zookeeper_ensemble_finding{kind="split_brain", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 1x19 0x9
+      - series: 'zookeeper_ensemble_finding{kind="split_brain", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 1 0x29
+    alert_rule_test:
+      - {alertname: ZookeeperSplitBrain, eval_time: 0m, exp_alerts: []}
+      - alertname: ZookeeperSplitBrain
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod}
+            exp_annotations:
+              summary: prod/orders has split into two ensembles
+              description: >-
+                Both sides take writes. Keep clients away from the side with the wrong data, and do not let it rejoin on
+                that data.
+              runbook_url: docs/runbooks.md#zookeepersplitbrain
+      - {alertname: ZookeeperSplitBrain, eval_time: 20m, exp_alerts: []}
+
+  - name: ZookeeperNoFailureTolerance fires for a lasting fault, and not for a passing one
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_ensemble_finding{kind="no_failure_tolerance", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1x19 0x9
+      - series: 'zookeeper_ensemble_finding{kind="no_failure_tolerance", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 1x19 0x9
+      - series: 'zookeeper_ensemble_finding{kind="no_failure_tolerance", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 1 0x29
+      - series: 'zookeeper_ensemble_failure_tolerance{ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 0x19 1x9
+      # One replica cannot count a voter that the other sees.
+      - series: 'zookeeper_ensemble_finding{kind="no_failure_tolerance", ensemble="cut", instance="a"}'
+        values: 1x29
+      - series: 'zookeeper_ensemble_failure_tolerance{ensemble="cut", instance="b"}'
+        values: 1x29
+    alert_rule_test:
+      - {alertname: ZookeeperNoFailureTolerance, eval_time: 14m, exp_alerts: []}
+      - alertname: ZookeeperNoFailureTolerance
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+            exp_annotations:
+              summary: One more failure can stop prod/orders
+              description: >-
+                Stop or restart no voter until more of them are healthy. Three healthy voters tolerate one failure.
+              runbook_url: docs/runbooks.md#zookeepernofailuretolerance
+      - {alertname: ZookeeperNoFailureTolerance, eval_time: 20m, exp_alerts: []}
+
+  - name: ZookeeperConfigDivergent fires for a lasting fault, and not for a passing one
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_ensemble_finding{kind="config_divergent", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1x19 0x9
+      - series: 'zookeeper_ensemble_finding{kind="config_divergent", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 1x19 0x9
+      - series: 'zookeeper_ensemble_finding{kind="config_divergent", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 1 0x29
+    alert_rule_test:
+      - {alertname: ZookeeperConfigDivergent, eval_time: 14m, exp_alerts: []}
+      - alertname: ZookeeperConfigDivergent
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+            exp_annotations:
+              summary: The members of prod/orders hold different configs
+              description: >-
+                They may disagree on what a quorum is. With reconfig off, give every member the same server lines and
+                restart them one at a time.
+              runbook_url: docs/runbooks.md#zookeeperconfigdivergent
+      - {alertname: ZookeeperConfigDivergent, eval_time: 20m, exp_alerts: []}
+
+  - name: ZookeeperTooFewVoters fires for a lasting lack, and not for a scale-up or an unknown config
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_ensemble_voters{ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 3x19 5x9
+      - series: 'zookeeper_ensemble_voters{ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 3x19 5x9
+      - series: 'zookeeper_autopilot_wanted_voters{ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 5x29
+      - series: 'zookeeper_autopilot_wanted_voters{ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 5x29
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1x29
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 1x29
+      - series: 'zookeeper_ensemble_voters{ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 3x4 4x4 5x19
+      - series: 'zookeeper_autopilot_wanted_voters{ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 5x29
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 1x29
+      - series: 'zookeeper_ensemble_voters{ensemble="orders", ensemble_namespace="test", instance="b"}'
+        values: 0x29
+      - series: 'zookeeper_autopilot_wanted_voters{ensemble="orders", ensemble_namespace="test", instance="b"}'
+        values: 5x29
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="test", instance="b"}'
+        values: 0x29
+    alert_rule_test:
+      - {alertname: ZookeeperTooFewVoters, eval_time: 14m, exp_alerts: []}
+      - alertname: ZookeeperTooFewVoters
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+            exp_annotations:
+              summary: prod/orders has fewer voters than it should
+              description: >-
+                The config has 3. A member has not joined, or has lost its vote and not come back.
+              runbook_url: docs/runbooks.md#zookeepertoofewvoters
+      - {alertname: ZookeeperTooFewVoters, eval_time: 20m, exp_alerts: []}
+
+  - name: ZookeeperFrequentElections fires for the ensemble, and not for one member that keeps dropping out
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_elections_total{ensemble="orders", ensemble_namespace="prod", member="zk1", instance="a"}'
+        values: 1+1x10 11x40
+      - series: 'zookeeper_elections_total{ensemble="orders", ensemble_namespace="prod", member="zk1", instance="b"}'
+        values: 1+1x10 11x40
+      - series: 'zookeeper_elections_total{ensemble="orders", ensemble_namespace="prod", member="zk2", instance="a"}'
+        values: 1+1x10 11x40
+      - series: 'zookeeper_elections_total{ensemble="orders", ensemble_namespace="prod", member="zk3", instance="a"}'
+        values: 1x50
+      - series: 'zookeeper_ensemble_voters{ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 3x50
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1x50
+      - series: 'zookeeper_elections_total{ensemble="orders", ensemble_namespace="test", member="zk1", instance="a"}'
+        values: 1+1x50
+      - series: 'zookeeper_elections_total{ensemble="orders", ensemble_namespace="test", member="zk1", instance="b"}'
+        values: 1+1x50
+      - series: 'zookeeper_elections_total{ensemble="orders", ensemble_namespace="test", member="zk2", instance="a"}'
+        values: 1x50
+      - series: 'zookeeper_elections_total{ensemble="orders", ensemble_namespace="test", member="zk3", instance="a"}'
+        values: 1x50
+      - series: 'zookeeper_ensemble_voters{ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 3x50
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 1x50
+    alert_rule_test:
+      - {alertname: ZookeeperFrequentElections, eval_time: 8m, exp_alerts: []}
+      - alertname: ZookeeperFrequentElections
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+            exp_annotations:
+              summary: prod/orders keeps electing leaders
+              description: >-
+                Each election drops every client. Look for pauses of the JVM, a slow disk or a lossy network.
+              runbook_url: docs/runbooks.md#zookeeperfrequentelections
+      - {alertname: ZookeeperFrequentElections, eval_time: 40m, exp_alerts: []}

@@ -1,0 +1,89 @@
+# `demo`, `test` and `lint` install the servers and tools that they need. See docs/development.md.
+
+ENSURE := tests/servers/ensure
+SCRIPTS := .ci/run tests/script/lint fuzz/run deploy/image/compile deploy/image/pack $(ENSURE) $(wildcard tests/servers/*/*.sh)
+SCRIPTS += tests/cluster/image/build $(wildcard tests/cluster/image/bin/*)
+# Each scenario starts up to seven servers, so more at once only starves them.
+TEST_THREADS ?= 3
+
+SEEDS ?= 10000
+SIMULATION := cargo test --locked --workspace --config tests/sim/profile.toml --test simulation --
+
+.PHONY: build image demo test test-hosts cluster-images test-cluster simulate bench chaos lint fuzz generate
+
+build:
+	cargo build --locked --release -p zk-exporter -p zk-autopilot
+
+# `make image IMAGE=registry.example.com/zk-autopilot:1` gives it another name.
+image:
+	deploy/image/compile target/image
+	deploy/image/pack target/image target/zk-autopilot.tar $(IMAGE)
+
+demo:
+	@$(ENSURE) zookeeper >/dev/null
+	cargo build --locked --workspace
+	@cargo run --locked --quiet --bin zk-demo
+
+test:
+	@$(ENSURE) zookeeper kubernetes helm prometheus alertmanager chromium grafana_schema lua >/dev/null
+	cargo build --locked --workspace
+	cargo test --locked --workspace --no-fail-fast -- --test-threads $(TEST_THREADS)
+	ZK_SIM_SEEDS=$(SEEDS) $(SIMULATION) --test-threads 1
+
+# Scenarios whose members have network namespaces of their own.
+test-hosts:
+	@$(ENSURE) zookeeper iproute2 >/dev/null
+	cargo build --locked --workspace
+	cargo test --locked --workspace --test hosts
+
+# Everything that `test-cluster` needs the network for.
+cluster-images:
+	deploy/image/compile target/image
+	deploy/image/pack target/image target/cluster/autopilot.tar localhost/zk-autopilot:test
+	cargo build --locked --workspace --bin zk-tool
+	cargo test --locked --workspace --test scenarios --no-run
+	tests/cluster/image/build target/debug/zk-tool target/cluster/pods.tar
+
+# Installs and removes cluster-wide objects, so it takes no kubeconfig but the one named. See docs/cluster-tests.md.
+test-cluster:
+	$(if $(ZK_CLUSTER_KUBECONFIG),,$(error set ZK_CLUSTER_KUBECONFIG to the kubeconfig of a disposable cluster))
+	$(if $(LOAD_IMAGE),,$(error set LOAD_IMAGE to a command that loads a tar into its nodes, such as "kind load image-archive"))
+	$(MAKE) cluster-images
+	$(LOAD_IMAGE) target/cluster/autopilot.tar
+	$(LOAD_IMAGE) target/cluster/pods.tar
+	ZK_CLUSTER_KUBECONFIG="$(abspath $(ZK_CLUSTER_KUBECONFIG))" \
+		cargo test --locked --workspace --test scenarios -- --test-threads $(TEST_THREADS) $(SCENARIOS)
+
+# `make simulate SEEDS=1000000` runs more seeds, and `make simulate SEED=42` tells the story of one.
+simulate:
+	ZK_SIM_SEEDS=$(SEEDS) ZK_SIM_SEED=$(SEED) $(SIMULATION) --nocapture no_seed_breaks_a_rule
+
+# `make bench BENCHES="scrape fleet" PEER=path/to/zookeeper-exporter`. It measures the image's binaries.
+bench:
+	@$(ENSURE) zookeeper kubernetes >/dev/null
+	deploy/image/compile target/image
+	cargo build --locked --workspace
+	ZK_LAB_PROGRAMS="$(abspath target/image)" target/debug/zk-bench $(BENCHES) $(if $(PEER),--peer "$(PEER)")
+
+# One schedule of faults, or with MINUTES=30 as many as fit. SEED is that of the first.
+chaos:
+	@$(ENSURE) zookeeper kubernetes iproute2 >/dev/null
+	cargo build --locked --workspace
+	target/debug/zk-chaos $(if $(SEED),--seed $(SEED)) $(if $(MINUTES),--minutes $(MINUTES))
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
+	@found=$$($(ENSURE) shellcheck) && "$${found#SHELLCHECK=}" -x $(SCRIPTS)
+	tests/script/lint
+	@found=$$($(ENSURE) lua) && "$${found##*LUACHECK=}" --std lua51 --read-globals obj -- deploy/argocd
+
+# Needs cargo-fuzz and a C++ compiler.
+fuzz:
+	fuzz/run $(FUZZ_TARGETS)
+
+# Rewrites the CRD, the plain manifests, the metric reference and the golden files. Review the diff.
+generate:
+	ZK_LAB_GENERATE=1 INSTA_UPDATE=always cargo test --workspace --test decisions

@@ -1,0 +1,50 @@
+//! The benchmarks. A missed target is printed, and is no failure. See docs/performance.md.
+
+mod controller;
+mod figures;
+mod fleet;
+mod reaction;
+mod replay;
+mod scrape;
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Bench {
+    Scrape,
+    Fleet,
+    Controller,
+    Step,
+    Status,
+}
+
+#[derive(Parser)]
+struct Flags {
+    /// All of them by default.
+    benches: Vec<Bench>,
+    /// A binary of dabealu/zookeeper-exporter, to compare the scrape with.
+    #[arg(long)]
+    peer: Option<PathBuf>,
+}
+
+#[tokio::main]
+async fn main() {
+    let Flags { benches, peer } = Flags::parse();
+    let peer = peer.map(|path| path.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", path.display())));
+    // Thousands of members listen in this process.
+    let (_, most) = getrlimit(Resource::RLIMIT_NOFILE).expect("every process has that limit");
+    setrlimit(Resource::RLIMIT_NOFILE, most, most).expect("a soft limit may always be raised to the hard one");
+    for bench in if benches.is_empty() { Bench::value_variants() } else { &benches } {
+        match bench {
+            Bench::Scrape => scrape::run(peer.as_deref()).await,
+            Bench::Fleet => fleet::run().await,
+            Bench::Controller => controller::run().await,
+            Bench::Step => reaction::steps().await,
+            Bench::Status => reaction::status().await,
+        }
+        println!();
+    }
+}

@@ -1,0 +1,10 @@
+# deploy/kubernetes with the tests' image and shorter timers. values.yaml is the same for Helm.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../../../deploy/kubernetes]
+images: [{name: localhost/zk-autopilot, newTag: test}]
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --interval=2s}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: --timeout=4s}

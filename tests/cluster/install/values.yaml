@@ -1,0 +1,3 @@
+image: {tag: test}
+extraArgs: [--interval=2s, --timeout=4s]
+test: {image: "localhost/zk-autopilot-test-pods:test"}

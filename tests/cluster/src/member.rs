@@ -1,0 +1,102 @@
+//! One pod of an ensemble: what it says, and what can be done to it.
+
+use serde_json::Value;
+
+use crate::{Namespace, Output, eventually, eventually_ok, items};
+
+pub struct Member {
+    pub(crate) namespace: Namespace,
+    pub(crate) port: u16,
+    pub pod: String,
+}
+
+/// How long a member stays stranded.
+#[derive(Clone, Copy)]
+pub enum Until {
+    NewPod,
+    NewVolume,
+}
+
+impl Member {
+    pub fn object(&self) -> Value {
+        self.namespace.get("v1", &format!("pods/{}", self.pod))
+    }
+
+    /// Null while there is no such pod.
+    pub fn uid(&self) -> Value {
+        self.object()["metadata"]["uid"].take()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        let pod = self.object();
+        let ready =
+            items(&pod["status"]["conditions"]).iter().any(|it| it["type"] == "Ready" && it["status"] == "True");
+        ready && pod["metadata"]["deletionTimestamp"].is_null()
+    }
+
+    pub fn claim_name(&self) -> String {
+        format!("data-{}", self.pod)
+    }
+
+    pub fn claim(&self) -> Value {
+        self.namespace.get("v1", &format!("persistentvolumeclaims/{}", self.claim_name()))
+    }
+
+    /// The name of its PersistentVolume.
+    pub fn volume(&self) -> String {
+        self.claim()["spec"]["volumeName"].as_str().expect("the claim is bound").to_owned()
+    }
+
+    pub fn exec(&self, command: &[&str]) -> Output {
+        self.namespace.kubectl(&[&["exec", &self.pod, "--"], command].concat())
+    }
+
+    /// Asks this member alone, with `zk-tool`.
+    pub fn ask(&self, verb: &str, operands: &[&str]) -> Result<String, String> {
+        self.exec(&[&["zk-tool", verb, &format!("127.0.0.1:{}", self.port)], operands].concat()).result()
+    }
+
+    /// `leader`, `follower` or `observer`; `None` unless it serves.
+    pub fn mode(&self) -> Option<String> {
+        self.ask("word", &["srvr"]).ok()?.lines().find_map(|line| line.strip_prefix("Mode: ")).map(str::to_owned)
+    }
+
+    /// The pods of the voters and of the observers in the config that it serves.
+    pub fn config(&self) -> Result<(Vec<String>, Vec<String>), String> {
+        let config = self.ask("get", &["/zookeeper/config"])?;
+        let pods = |role: &str| {
+            let lines = config.lines().filter(|line| line.contains(role));
+            let mut pods: Vec<_> = lines.filter_map(|line| line.split(['=', '.']).nth(2)).map(str::to_owned).collect();
+            pods.sort();
+            pods
+        };
+        Ok((pods(":participant"), pods(":observer")))
+    }
+
+    /// Ends the server, so that the kubelet starts its container again in the same pod.
+    pub fn crash(&self) {
+        let restarts = || self.object()["status"]["containerStatuses"][0]["restartCount"].take();
+        let before = restarts();
+        // The command may die with the container, so only the count shows that it worked.
+        let _ = self.exec(&["kill", "1"]);
+        eventually(&format!("{} to be started again", self.pod), || restarts() != before);
+    }
+
+    /// Leaves it Ready and saying `imok`, but unable to find the other members.
+    pub fn strand(&self, until: Until) {
+        let marker = match until {
+            Until::NewPod => "/tmp/stranded",
+            Until::NewVolume => "/data/stranded",
+        };
+        self.exec(&["touch", marker]).ok();
+        self.crash();
+    }
+
+    /// Waits until it runs, and says that it does not serve.
+    pub fn await_stranded(&self) {
+        eventually_ok(&format!("{} to run without serving", self.pod), || {
+            let reply = self.ask("word", &["srvr"])?;
+            if reply.contains("not currently serving") && self.is_ready() { Ok(()) } else { Err(reply) }
+        });
+    }
+}

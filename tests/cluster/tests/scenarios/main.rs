@@ -1,0 +1,12 @@
+//! What the autopilot does with real pods. `make test-cluster` runs these; see docs/cluster-tests.md.
+
+mod guard;
+mod pravega;
+mod rebuild;
+mod recovery;
+mod restart;
+mod rolling;
+mod scale;
+mod sources;
+// Scenarios start in the order of their names, and these need the cluster to themselves.
+mod whole_install;

@@ -1,0 +1,138 @@
+//! Probes of the model, parsed and assessed by the real code.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use zk_autopilot::act::Link;
+use zk_autopilot::plan::Wait;
+use zk_exporter::access::Access;
+use zk_exporter::assess::{Assessment, Member, Recollection, assess};
+use zk_exporter::discover::{Address, Origin, Target};
+use zk_exporter::membership::{Membership, ServerId};
+use zk_exporter::probe::Probe;
+
+use super::PROBE_TIMEOUT;
+use super::desk::ModelDesk;
+use crate::check::Look;
+use crate::world::{Shared, World, pass};
+use crate::zookeeper::Answer;
+use crate::{Id, Ids};
+
+static ADDRESSES: LazyLock<Vec<Address>> =
+    LazyLock::new(|| (0..=Ids::LAST).map(|id| format!("zk{id}").parse().expect("a host name")).collect());
+
+pub fn address(id: Id) -> Address {
+    ADDRESSES[id].clone()
+}
+
+fn id_at(address: &Address) -> Id {
+    ADDRESSES.iter().position(|known| known == address).expect("only the model's servers are named")
+}
+
+pub fn listed(config: &Membership) -> Ids {
+    config.servers.keys().map(|id| id.0 as Id).collect()
+}
+
+pub struct ModelLink {
+    shared: Shared,
+    me: usize,
+    recollection: Recollection,
+    /// The last answer of each server, parsed. Most answers repeat, and parsing is most of the cost.
+    parsed: [Option<(Answer, Probe)>; Ids::LAST + 1],
+}
+
+impl ModelLink {
+    pub fn new(shared: Shared, me: usize) -> Self {
+        Self { shared, me, recollection: Recollection::default(), parsed: Default::default() }
+    }
+
+    fn parse(&mut self, target: Target, look: &Look) -> Probe {
+        let id = id_at(&target.address);
+        let answer = look.answers[id];
+        self.parsed[id].take_if(|(known, probe)| *known != answer || probe.target != target);
+        let parse = || (answer, Probe::from_replies(target, |word| answer.text(id, word)));
+        self.parsed[id].get_or_insert_with(parse).1.clone()
+    }
+}
+
+impl World {
+    /// Asks `ids`, and every server in the configs that they show.
+    fn ask(&self, me: usize, ids: Ids, look: &mut Look) {
+        let unreachable = self.processes[me].mute_to | self.processes[me].deaf_to;
+        let mut named = Ids::NONE;
+        for id in ids.iter() {
+            look.answers[id] = if unreachable.has(id) { Answer::Timeout } else { self.zk.answer(id) };
+            named = named | look.answers[id].serving().map_or(Ids::NONE, |serving| serving.config.members());
+        }
+        let further = named.such_that(|id| look.answers[id] == Answer::NotAsked);
+        if !further.is_empty() {
+            self.ask(me, further, look);
+        }
+    }
+
+    /// What a pilot declares, and the servers that those members name.
+    pub fn survey(&self, me: usize, declared: Ids) -> Look {
+        let mut look = Look { began: self.now, ended: self.now, ..Look::default() };
+        self.ask(me, declared, &mut look);
+        look
+    }
+}
+
+impl Link for ModelLink {
+    type Desk = ModelDesk;
+
+    async fn probe(
+        &mut self,
+        targets: &[Target],
+        _: &Access,
+        _: Duration,
+        _: impl Fn(&Address) -> bool + Send,
+    ) -> Assessment {
+        let declared: Ids = targets.iter().map(|target| id_at(&target.address)).collect();
+        let (mut look, delay, late) = {
+            let world = &mut *self.shared.get();
+            let look = world.survey(self.me, declared | self.config().map_or(Ids::NONE, listed));
+            let slow = world.chance(world.mishaps) || look.answers.contains(&Answer::Timeout);
+            let late = look.asked().such_that(|_| slow && world.chance(2 * world.mishaps));
+            if world.processes[self.me].witness.locked_at.is_some() {
+                world.waylay(self.me);
+            }
+            (look, if slow { PROBE_TIMEOUT } else { 5 }, late)
+        };
+        // The early answers are stale by the end, and may not agree with the late ones.
+        pass(delay).await;
+        {
+            let mut world = self.shared.get();
+            world.ask(self.me, late, &mut look);
+            world.witness(self.me, &mut look);
+        }
+        let found = |id| Target { origin: Origin::Config(ServerId(id as i64)), ..Target::declared(address(id)) };
+        let targets = targets.iter().cloned().chain((look.asked() - declared).iter().map(found));
+        let probes = targets.map(|target| self.parse(target, &look)).collect();
+        let assessment = assess(probes, &self.recollection);
+        self.recollection.update(&assessment);
+        assessment
+    }
+
+    fn config(&self) -> Option<&Membership> {
+        self.recollection.config()
+    }
+
+    fn forget(&mut self) {
+        self.recollection = Recollection::default();
+    }
+
+    async fn open(&self, member: &Member, _: &Access, timeout: Duration) -> Result<ModelDesk, Wait> {
+        ModelDesk::open(self.shared.clone(), self.me, id_at(&member.address), timeout).await
+    }
+
+    fn random(&mut self) -> u64 {
+        self.shared.get().rng.u64(..)
+    }
+
+    fn wall_time(&self) -> Timestamp {
+        let world = self.shared.get();
+        world.wall(world.processes[self.me].skew)
+    }
+}

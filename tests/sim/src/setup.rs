@@ -1,0 +1,63 @@
+//! The state that a seed begins in.
+
+use fastrand::Rng;
+use tokio::time::Instant;
+use zk_autopilot::orders::Mode;
+
+use crate::Ids;
+use crate::install::{Install, Spec};
+use crate::process::LEASE;
+use crate::world::World;
+use crate::zookeeper::{Config, Ensemble};
+
+pub fn world(seed: u64, tells: bool) -> World {
+    let mut world = World {
+        start: Instant::now(),
+        now: 0,
+        rng: Rng::with_seed(seed),
+        zk: Ensemble::default(),
+        skew: 0,
+        min_session_timeout: 0,
+        installs: Vec::new(),
+        processes: Vec::new(),
+        mishaps: 0,
+        record: Default::default(),
+        breach: None,
+        story: tells.then(Vec::new),
+    };
+    world.mishaps = [0, 1, 3, 8][world.rng.usize(0..4)];
+    world.min_session_timeout = if world.chance(3) { 3 * LEASE } else { 0 };
+
+    let size = [2, 3, 3, 3, 4, 4, 5, 5, 5, 6, 7][world.rng.usize(0..11)];
+    let members = Ids::up_to(size);
+    // Most ensembles begin with members that lack a vote, so that there is work to do.
+    let voters = if world.chance(35) { members } else { Ids::up_to(world.rng.usize(1..=size)) };
+    let observers = (members - voters).such_that(|_| world.chance(50));
+    for id in members.iter() {
+        let observers = observers | (Ids::one(id) - voters);
+        world.zk.start_with(id, Config::unversioned(voters, observers));
+    }
+    world.tell(format_args!("servers {members:?} start with voters {voters:?} and observers {observers:?}"));
+    world.found_install(members);
+    world
+}
+
+impl World {
+    pub fn any_mode(&mut self) -> Mode {
+        match self.rng.u8(0..10) {
+            0 => Mode::Observe,
+            1 | 2 => Mode::OnAlert,
+            _ => Mode::Repair,
+        }
+    }
+
+    pub fn found_install(&mut self, members: Ids) {
+        let controller = self.chance(60);
+        let (mode, stateful_set, removes) = (self.any_mode(), controller && self.chance(60), self.chance(20));
+        let [observers, retired, leaving] = [Ids::NONE; 3];
+        let spec = Spec { mode, members, observers, retired, stateful_set, leaving, removes };
+        let owner = self.installs.len();
+        self.tell(format_args!("owner {owner} wants {spec:?}"));
+        self.installs.push(Install::new(controller, spec));
+    }
+}

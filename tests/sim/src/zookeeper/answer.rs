@@ -1,0 +1,118 @@
+//! What a server tells whoever asks it the four-letter words.
+
+use zk_exporter::probe::{ProbeError, Reason, Word};
+
+use super::{Config, Ensemble, History};
+use crate::{Id, Ids};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Answer {
+    #[default]
+    NotAsked,
+    Refused,
+    Timeout,
+    NotServing,
+    Serving(Serving),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Leader,
+    Follower,
+    Observer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Serving {
+    pub role: Role,
+    pub config: Config,
+    pub epoch: u64,
+    pub lagging: bool,
+    /// Whom it counts, if it leads. Its replies show only how many.
+    pub counted: Ids,
+    /// Its replies do not show this.
+    pub history: History,
+    /// Its replies show this only as a number of znodes.
+    pub origin: History,
+}
+
+impl Ensemble {
+    pub fn answer(&self, id: Id) -> Answer {
+        let server = self.servers[id];
+        let (Some(leader), Some(history), Some(origin), false) =
+            (server.leader, server.history, server.origin, server.paused)
+        else {
+            return match (server.running, server.paused) {
+                (false, _) => Answer::Refused,
+                (true, true) => Answer::Timeout,
+                (true, false) => Answer::NotServing,
+            };
+        };
+        let role = match server.config.observers.has(id) {
+            _ if leader == id => Role::Leader,
+            true => Role::Observer,
+            false => Role::Follower,
+        };
+        let (config, epoch, lagging) = (server.config, server.epoch, server.lagging && leader != id);
+        Answer::Serving(Serving { role, config, epoch, lagging, counted: self.counted_by(id), history, origin })
+    }
+}
+
+impl Answer {
+    pub fn serving(&self) -> Option<&Serving> {
+        if let Self::Serving(serving) = self { Some(serving) } else { None }
+    }
+
+    /// The reply of server `id`.
+    pub fn text(&self, id: Id, word: Word) -> Result<String, ProbeError> {
+        match (self, word) {
+            (Self::NotAsked | Self::Timeout, _) => Err(ProbeError::new(Reason::Timeout, "no reply in time")),
+            (Self::Refused, _) => Err(ProbeError::new(Reason::Refused, "connection refused")),
+            (_, Word::Ruok) => Ok("imok".into()),
+            (Self::NotServing, _) => Ok("This ZooKeeper instance is not currently serving requests\n".into()),
+            (Self::Serving(serving), Word::Srvr) => Ok(serving.srvr()),
+            (Self::Serving(serving), Word::Mntr) => Ok(serving.mntr()),
+            (Self::Serving(serving), Word::Conf) => Ok(serving.conf(id)),
+        }
+    }
+}
+
+impl Serving {
+    fn mode(&self) -> &'static str {
+        match self.role {
+            Role::Leader => "leader",
+            Role::Follower => "follower",
+            Role::Observer => "observer",
+        }
+    }
+
+    fn srvr(&self) -> String {
+        let zxid = if self.lagging { 1 } else { (self.epoch << 32) + 50_000 };
+        let (mode, znodes) = (self.mode(), 5 + self.origin);
+        format!("Zookeeper version: 3.9.3-c26634f\nZxid: {zxid:#x}\nMode: {mode}\nNode count: {znodes}\n")
+    }
+
+    fn mntr(&self) -> String {
+        let state = format!("zk_server_state\t{}\n", self.mode());
+        if self.role != Role::Leader {
+            return state;
+        }
+        format!(
+            "{state}zk_synced_followers\t{}\nzk_synced_non_voting_followers\t{}\nzk_synced_observers\t{}\n",
+            (self.counted - self.config.observers).len() - 1,
+            (self.counted - self.config.members()).len(),
+            (self.counted & self.config.observers).len(),
+        )
+    }
+
+    fn conf(&self, id: Id) -> String {
+        let line = |id| {
+            let seat = if self.config.voters.has(id) { "participant" } else { "observer" };
+            format!("server.{id}=zk{id}:2888:3888:{seat};0.0.0.0:2181\n")
+        };
+        let (servers, version) = (self.config.members().iter().map(line).collect::<String>(), self.config.version);
+        format!(
+            "clientPort=2181\nserverId={id}\nelectionPort=3888\nquorumPort=2888\nmembership: \n{servers}version={version:x}"
+        )
+    }
+}

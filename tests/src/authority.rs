@@ -1,0 +1,54 @@
+//! A certificate authority, and the certificates that it issues.
+
+use std::path::PathBuf;
+
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair, KeyUsagePurpose};
+
+use crate::scratch::Scratch;
+
+pub struct Authority {
+    issuer: Issuer<'static, KeyPair>,
+    certificate: String,
+    dir: Scratch,
+}
+
+/// A certificate and its key, in PEM.
+pub struct Identity {
+    pub certificate: String,
+    pub key: String,
+}
+
+impl Default for Authority {
+    fn default() -> Self {
+        let (key, mut params) = (new_key(), CertificateParams::default());
+        params.distinguished_name.push(DnType::CommonName, "zk-lab");
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+        let certificate = params.self_signed(&key).expect("cannot sign the CA's certificate").pem();
+        Self { issuer: Issuer::new(params, key), certificate, dir: Scratch::new("authority") }
+    }
+}
+
+impl Authority {
+    /// Its own certificate, in PEM.
+    pub fn certificate(&self) -> &str {
+        &self.certificate
+    }
+
+    /// For a server or a client with these DNS names or IP addresses.
+    pub fn issue(&self, names: &[&str]) -> Identity {
+        let names: Vec<_> = names.iter().map(ToString::to_string).collect();
+        let (key, params) = (new_key(), CertificateParams::new(names).expect("a name is not valid"));
+        let certificate = params.signed_by(&key, &self.issuer).expect("cannot sign a certificate").pem();
+        Identity { certificate, key: key.serialize_pem() }
+    }
+
+    /// Writes or overwrites a file that lasts as long as the authority.
+    pub fn file(&self, name: &str, contents: &str) -> PathBuf {
+        self.dir.write(name, contents)
+    }
+}
+
+fn new_key() -> KeyPair {
+    KeyPair::generate().expect("cannot make a key")
+}

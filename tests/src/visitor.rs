@@ -1,0 +1,111 @@
+//! An HTTP client that shows the headers and the raw body, and can stop halfway.
+
+use std::io;
+use std::sync::Arc;
+
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ClientConfig, RootCertStore};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
+
+use crate::wait::PATIENCE;
+use crate::{Pair, Program, WebAuthority, exposition};
+
+trait Stream: AsyncRead + AsyncWrite + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
+
+/// One connection to a program. Dropping it hangs up.
+pub struct Visitor(Box<dyn Stream>);
+
+#[derive(Debug)]
+pub struct Reply {
+    pub status: u16,
+    /// The status line and the headers.
+    pub head: String,
+    pub body: Vec<u8>,
+}
+
+impl Visitor {
+    pub async fn plain(program: &Program) -> Self {
+        Self(Box::new(TcpStream::connect(program.address()).await.expect("cannot connect")))
+    }
+
+    pub async fn tls(program: &Program, trusted: &WebAuthority, identity: Option<&Pair>) -> io::Result<Self> {
+        let certificate = |pem: &str| CertificateDer::from_pem_slice(pem.as_bytes()).expect("not a certificate");
+        let mut roots = RootCertStore::empty();
+        roots.add(certificate(&trusted.pem)).expect("not an authority");
+        #[expect(deprecated, reason = "ring is the one provider in the workspace")]
+        let builder = ClientConfig::builder().with_root_certificates(roots);
+        let config = match identity {
+            None => builder.with_no_client_auth(),
+            Some(pair) => {
+                let key = PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).expect("not a key");
+                builder.with_client_auth_cert(vec![certificate(&pair.certificate)], key).expect("not a pair")
+            }
+        };
+        let name = WebAuthority::HOST.try_into().expect("the name is valid");
+        let stream = TcpStream::connect(program.address()).await?;
+        Ok(Self(Box::new(timeout(PATIENCE, TlsConnector::from(Arc::new(config)).connect(name, stream)).await??)))
+    }
+
+    pub async fn write(&mut self, text: &str) -> io::Result<()> {
+        self.0.write_all(text.as_bytes()).await?;
+        self.0.flush().await
+    }
+
+    /// Sends a request, and does not wait for the reply.
+    pub async fn ask(&mut self, path: &str, headers: &[(&str, &str)]) -> io::Result<()> {
+        let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+        self.write(&format!("GET {path} HTTP/1.1\r\nHost: {}\r\n{headers}\r\n", WebAuthority::HOST)).await
+    }
+
+    pub async fn reply(&mut self) -> io::Result<Reply> {
+        timeout(PATIENCE, async {
+            let mut head = String::new();
+            while !head.ends_with("\r\n\r\n") {
+                head.push(self.0.read_u8().await?.into());
+            }
+            let status = head.split(' ').nth(1).and_then(|code| code.parse().ok()).expect("not an HTTP reply");
+            let mut reply = Reply { status, head, body: Vec::new() };
+            match reply.header("content-length").and_then(|length| length.parse().ok()) {
+                Some(length) => {
+                    reply.body.resize(length, 0);
+                    self.0.read_exact(&mut reply.body).await?
+                }
+                None => self.0.read_to_end(&mut reply.body).await?,
+            };
+            Ok(reply)
+        })
+        .await?
+    }
+
+    pub async fn get(&mut self, path: &str, headers: &[(&str, &str)]) -> io::Result<Reply> {
+        self.ask(path, headers).await?;
+        self.reply().await
+    }
+
+    /// Waits until the program closes the connection.
+    pub async fn await_close(&mut self) {
+        let closed = timeout(PATIENCE, self.0.read_to_end(&mut Vec::new())).await.is_ok();
+        assert!(closed, "the connection is still open after {PATIENCE:?}");
+    }
+}
+
+impl Reply {
+    /// `name` is in lower case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+    }
+
+    pub fn text(&self) -> &str {
+        str::from_utf8(&self.body).expect("the body is not text")
+    }
+
+    /// The sum over the series that have these labels, or `None` if there is no such series.
+    pub fn metric(&self, name: &str, labels: &[(&str, &str)]) -> Option<f64> {
+        exposition::sum(self.text(), name, labels)
+    }
+}

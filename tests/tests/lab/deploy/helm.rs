@@ -1,0 +1,147 @@
+//! deploy/chart under the real Helm.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+use zk_lab::install::{NAMESPACE, manifest};
+use zk_lab::{Alerting, Chart, Cluster, Ensemble, Program, eventually};
+
+use super::{await_right, create_pod, foreign_crd, get, kubectl, read, run, shipped};
+
+const CRD: &str = "crd zookeeperensembles.zk-autopilot.dev";
+
+fn install(chart: &Chart, cluster: &Cluster) {
+    let output = chart.install(cluster);
+    assert!(output.success && !output.stderr.contains("Warning"), "{output:?}");
+}
+
+/// The pod's arguments, with this directory in place of the one at which its volume is mounted.
+fn arguments(pod: &Value, dir: &tempfile::TempDir) -> Vec<String> {
+    let container = &pod["spec"]["containers"][0];
+    let mount = container["volumeMounts"][0]["mountPath"].as_str().unwrap();
+    let args = container["args"].as_array().unwrap().iter();
+    args.map(|arg| arg.as_str().unwrap().replace(mount, dir.path().to_str().unwrap())).collect()
+}
+
+#[tokio::test]
+async fn an_upgrade_updates_the_crd_and_an_uninstall_keeps_it_for_the_next_install() {
+    let (cluster, dir) = (Cluster::start().await, tempfile::tempdir().unwrap());
+    run(Command::new("cp").arg("-r").arg(shipped("chart")).arg(dir.path()));
+    let crd = dir.path().join("chart/files/crd.yaml");
+    std::fs::write(&crd, read(&crd).replace("name: Tolerance", "name: Outdated")).unwrap();
+    install(&Chart::default().copy_at(&dir.path().join("chart")), &cluster);
+    assert!(get(&cluster, CRD)["spec"].to_string().contains("Outdated"));
+    kubectl(&cluster, &format!("wait --for=condition=Established {CRD}"));
+    cluster.create_namespace(NAMESPACE).await;
+    cluster.apply(&manifest("orders", "statefulSet: {name: zk}"));
+
+    install(&Chart::default(), &cluster);
+    let upgraded = get(&cluster, CRD)["spec"].clone();
+    // Helm reads and writes the CRD, which must change nothing in it.
+    cluster.apply(&read(shipped("kubernetes/crd.yaml")));
+    assert_eq!(upgraded, get(&cluster, CRD)["spec"]);
+
+    let second = Chart::default().namespace("second").set("crd.install=false");
+    install(&second, &cluster);
+    assert!(second.uninstall(&cluster).success && Chart::default().uninstall(&cluster).success);
+    let kinds = "deployments,services,clusterroles,validatingadmissionpolicies";
+    assert!(!kubectl(&cluster, &format!("get {kinds} -A -o name")).contains("zk-autopilot"));
+    assert_eq!(get(&cluster, "-n prod zke orders")["spec"]["statefulSet"]["name"], "zk");
+    install(&Chart::default(), &cluster);
+}
+
+#[tokio::test]
+async fn with_its_options_set_the_controller_is_ready_and_has_rights_only_in_its_namespaces() {
+    let (cluster, dir) = (Cluster::start().await, tempfile::tempdir().unwrap());
+    cluster.create_namespace(NAMESPACE).await;
+    cluster.create_namespace("2024").await;
+    cluster.apply(&read(shipped("kubernetes/namespace.yaml")));
+    for kind in ["ServiceMonitor", "PrometheusRule"] {
+        cluster.apply(&foreign_crd("monitoring.coreos.com", "v1", kind));
+    }
+    let monitoring = json!({"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "monitoring"}}});
+    let chart = Chart::default().values(&json!({
+        "image": {"repository": "registry.example.com/zk", "tag": "1.10"},
+        "imagePullSecrets": [{"name": "login"}],
+        "namespaces": ["prod", "2024"],
+        "selector": "shard=a,tier!=test",
+        "allowMembers": ["*.zk.example.com"],
+        "grants": {"secrets": ["prod", "2024"], "evictions": ["2024"], "volumes": ["prod"]},
+        "alerts": {"tokenSecret": "token"},
+        "extraArgs": ["--interval=1s"],
+        "commonLabels": {"team": "storage", "app.kubernetes.io/name": "other"},
+        "commonAnnotations": {"owner": "storage"},
+        "podLabels": {"mesh": "off"},
+        "tolerations": [{"operator": "Exists"}],
+        "serviceMonitor": {"enabled": true, "labels": {"release": "prometheus"}},
+        "prometheusRule": {"enabled": true},
+        "networkPolicy": {"enabled": true, "from": [monitoring], "egress": [{"ports": [{"port": 2181}]}]},
+    }));
+    assert!(chart.lint().success);
+    install(&chart, &cluster);
+    cluster.apply(&chart.render(&["tests/ready"]));
+
+    let pod = create_pod(&cluster);
+    assert_eq!(pod["spec"]["containers"][0]["image"], "registry.example.com/zk:1.10");
+    assert_eq!(pod["spec"]["imagePullSecrets"], json!([{"name": "login"}]));
+    let selected = "-l app.kubernetes.io/name=zk-autopilot,app.kubernetes.io/instance=zk-autopilot,team=storage";
+    assert_eq!(kubectl(&cluster, &format!("get pods -A {selected} -o name")), "pod/replica\n");
+    assert_eq!(pod["metadata"]["labels"]["mesh"], "off");
+    let own = |kind| get(&cluster, &format!("-n zk-autopilot {kind} zk-autopilot"));
+    assert_eq!(own("service")["metadata"]["annotations"]["owner"], "storage");
+    assert_eq!(own("servicemonitor")["metadata"]["labels"]["release"], "prometheus");
+    assert_eq!(own("servicemonitor")["spec"]["selector"]["matchLabels"], own("service")["spec"]["selector"]);
+    assert_eq!(own("networkpolicy")["spec"]["ingress"][0]["from"][0], monitoring);
+    assert_eq!(own("networkpolicy")["spec"]["policyTypes"], json!(["Ingress", "Egress"]));
+    let rules = dir.path().join("rules.json");
+    std::fs::write(&rules, own("prometheusrule")["spec"].to_string()).unwrap();
+    let count = read(shipped("prometheus/rules.yaml")).matches("- alert: ").count();
+    let checked = Alerting::promtool(&format!("check rules {}", rules.display()));
+    assert!(checked.success && checked.stdout.contains(&format!(" {count} rules found")), "{checked:?}");
+
+    await_right(&cluster, "create pods --subresource eviction -n 2024", true).await;
+    await_right(&cluster, "create pods --subresource eviction -n prod", false).await;
+    await_right(&cluster, "list pods -n default", false).await;
+    std::fs::write(dir.path().join("token"), "0123456789abcdef0123456789abcdef").unwrap();
+    let kubeconfig = cluster.kubeconfig_for("zk-autopilot", "zk-autopilot").await;
+    let env = [("KUBECONFIG", kubeconfig.to_str().unwrap())];
+    let controller = Program::serve("zk-autopilot", arguments(&pod, &dir), &env).await;
+    eventually("the controller to be ready", async || (controller.get("/readyz").await.0 == 200).then_some(())).await;
+    assert_eq!(controller.request("POST", "/alerts", &[], "{}").await.0, 401);
+}
+
+#[tokio::test]
+async fn the_exporter_alone_gets_its_ensembles_and_nothing_of_the_cluster() {
+    let (cluster, dir) = (Cluster::start().await, tempfile::tempdir().unwrap());
+    let ensemble = Ensemble::start(3).await;
+    let ensembles = json!([{"name": "orders", "members": ensemble.addresses(&[1, 2, 3])}]);
+    install(&Chart::default().values(&json!({"exporterOnly": {"enabled": true, "ensembles": ensembles}})), &cluster);
+    assert!(!kubectl(&cluster, "get crds,roles,clusterroles,validatingadmissionpolicies -A -o name").contains("zk-"));
+
+    let pod = create_pod(&cluster);
+    assert_eq!(pod["spec"]["automountServiceAccountToken"], false);
+    assert_eq!(pod["spec"]["containers"][0]["ports"][0]["containerPort"], 9141);
+    let config = pod["spec"]["volumes"][0]["configMap"]["name"].as_str().unwrap();
+    for (file, text) in get(&cluster, &format!("-n zk-autopilot configmap {config}"))["data"].as_object().unwrap() {
+        std::fs::write(dir.path().join(file), text.as_str().unwrap()).unwrap();
+    }
+    let program = pod["spec"]["containers"][0]["command"][0].as_str().unwrap();
+    let exporter = Program::serve(program, arguments(&pod, &dir), &[]).await;
+    exporter.await_metric("zookeeper_ensemble_healthy_voters", &[("ensemble", "orders")], 3).await;
+}
+
+#[test]
+fn wrong_values_are_refused_by_name() {
+    for (values, cause) in [
+        ("replica=3", "replica"),
+        ("grants.secrets=true", "secrets"),
+        ("namespaces={Prod}", "namespaces"),
+        ("image.digest=latest", "digest"),
+        ("namespaces={prod},grants.volumes={test}", "grants.volumes names test"),
+        ("exporterOnly.enabled=true", "set exporterOnly.ensembles"),
+        ("exporterOnly.enabled=true,exporterOnly.ensembles[0].name=a", "members"),
+    ] {
+        let error = Chart::default().set(values).try_render(&[]).expect_err(values);
+        assert!(error.contains(cause), "{values}: {error}");
+    }
+}

@@ -1,0 +1,31 @@
+//! Scenarios on real servers. They are one binary, so that they are linked once and run in parallel.
+
+mod alerts;
+mod autopilot;
+mod cli;
+mod cluster;
+mod completions;
+mod controller;
+mod dashboards;
+mod demo;
+mod deploy;
+mod election;
+mod exported;
+mod exporter;
+mod facts;
+mod fence;
+mod fleet;
+mod guard;
+mod impostors;
+mod logs;
+mod owner;
+mod reach;
+mod repair;
+mod resource;
+mod scraping;
+mod security;
+mod servers;
+mod sources;
+mod step;
+mod syncing;
+mod web;

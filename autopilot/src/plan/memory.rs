@@ -215,8 +215,7 @@ impl Timers {
 
         let caught_up = |member: &&Member| {
             let has_earlier_head = member.zxid.zip(self.leader_zxid).is_some_and(|(zxid, head)| zxid >= head);
-            let sound = member.mntr().is_none_or(|mntr| !mntr.digest_mismatch);
-            sound
+            !member.has_digest_mismatch()
                 && member.config.as_ref().is_some_and(|config| !config.voters_only)
                 && member.lag.is_some_and(|lag| lag <= TOLERATED_LAG || has_earlier_head || Guard::InSync.is_off())
         };

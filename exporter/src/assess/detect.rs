@@ -52,7 +52,7 @@ fn detect<'a>(kind: FindingKind, assessment: &'a Assessment, reading_failure: Op
         FindingKind::DuplicateAddress => standing(Standing::Alias, "reaches the same server as another address"),
         FindingKind::AmbiguousAddress => standing(Standing::Ambiguous, "reaches more than one server"),
         FindingKind::DigestMismatch => each(assessment, |member| {
-            member.mntr()?.digest_mismatch.then(|| "has found its data to differ from the leader's".to_owned())
+            member.has_digest_mismatch().then(|| "has found its data to differ from the leader's".to_owned())
         }),
         FindingKind::SharedFailureDomain => fatal_place(assessment).map(|(place, members)| {
             let message =

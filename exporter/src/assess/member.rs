@@ -167,6 +167,11 @@ impl Member {
         self.probe.as_ref()?.mntr.as_ref().ok()
     }
 
+    /// Whether it has found, since it started, that its data differs from the leader's.
+    pub fn has_digest_mismatch(&self) -> bool {
+        self.mntr().is_some_and(|mntr| mntr.digest_mismatch)
+    }
+
     /// `server 2 (zk-1:2181)`, or the address alone where the id is unknown.
     pub fn label(&self) -> String {
         match self.id {

@@ -26,7 +26,9 @@ impl Assessment {
             return Err(format!("{} does not stand for one server of its own.", member.address));
         }
         let stays = |other: &&Member| {
-            other.address != member.address && other.is_following() && other.lag.is_none_or(|lag| lag <= TOLERATED_LAG)
+            // One whose data differs still acknowledges, but it could win the election and pass that data on.
+            let is_in_sync = other.lag.is_none_or(|lag| lag <= TOLERATED_LAG) && !other.has_digest_mismatch();
+            other.address != member.address && other.is_following() && is_in_sync
         };
         let staying: Vec<_> = self.members.iter().filter(stays).collect();
         let ids: Option<BTreeSet<_>> = staying.iter().map(|member| member.id).collect();
@@ -41,6 +43,8 @@ impl Assessment {
         if self.quorum == Quorum::Held && is_quorum && !is_overcounted {
             return Ok(());
         }
-        Err(format!("Without it we see {left} of {} voters in sync, which is no sure quorum.", self.voters))
+        let mut why = format!("Without it we see {left} of {} voters in sync, which is no sure quorum.", self.voters);
+        why.extend(self.finding(FindingKind::DigestMismatch).into_iter().flat_map(|finding| [" ", &finding.message]));
+        Err(why)
     }
 }

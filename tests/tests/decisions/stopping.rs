@@ -2,8 +2,8 @@
 
 use zk_exporter::probe::Word;
 
-use crate::sketch::Sketch;
 use crate::sketch::State::{Down, Hidden, Serving, Stranded};
+use crate::sketch::{Sketch, first_look};
 
 fn stoppable(sketch: &Sketch) -> String {
     let assessment = sketch.assess();
@@ -31,4 +31,17 @@ fn a_member_may_be_stopped_only_if_the_others_that_we_see_in_sync_are_a_quorum()
     ] {
         assert_eq!(stoppable(&sketch), expected, "{sketch:?}");
     }
+}
+
+#[test]
+fn a_voter_whose_data_differs_is_not_relied_on() {
+    let mut probes = Sketch::new(&[1, 2, 3], &[]).probes(&[1, 2, 3]);
+    probes[2].mntr.as_mut().unwrap().digest_mismatch = true;
+    let assessment = first_look([probes]);
+    let answers: Vec<_> = assessment.members.iter().map(|member| assessment.can_stop(member)).collect();
+    let no =
+        Err("Without it we see 1 of 3 voters in sync, which is no sure quorum. Server 3 (zk3:2181) has found its \
+                  data to differ from the leader's."
+            .to_owned());
+    assert_eq!(answers, [no.clone(), no, Ok(())]);
 }

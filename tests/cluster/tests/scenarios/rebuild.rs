@@ -182,3 +182,40 @@ fn a_member_that_crash_loops_outside_its_peer_list_is_rebuilt_and_never_restarte
     volume.assert_set_aside(&member, status.text("/proposal/id"));
     load.assert_nothing_lost();
 }
+
+/// Without ACLs any client can write the ledger, so it must not stand in for an approval.
+#[test]
+fn a_rebuild_that_only_the_ledger_knows_of_is_not_finished() {
+    let _install = Install::shared();
+    let ensemble = Ensemble::start("rebuild-forged", Workload::plain(3));
+    grant_rebuilds(&ensemble);
+    let resource = ensemble.entrust(json!({}));
+    let member = ensemble.follower();
+    let (volume, uid, proposal) = (OldVolume::of(&member), member.uid(), "forged");
+
+    let id = resource.await_healthy(3).member(&member.pod)["id"].clone();
+    let ledger = json!({
+        "format": 1,
+        "owner": format!("{}/orders", ensemble.namespace.name),
+        "history": "5d41402abc4b2a76",
+        "term": 0,
+        "replacedLists": [],
+        "taken": [],
+        "foreign": [],
+        "steps": [],
+        "pods": {"rebuild": {"proposal": proposal, "id": id, "claims": [volume.claim]}},
+    });
+    member.ask("put", &["/zk-autopilot", &ledger.to_string()]).expect("it takes writes");
+    // A claim that is being deleted is what a rebuild leaves when it is past the point of no return.
+    ensemble.namespace.kubectl(&["delete", "pvc", &member.claim_name(), "--wait=false"]).ok();
+    resource.change(json!({"mode": "Repair"}));
+
+    let status = resource.await_reason("step_failed");
+    assert!(status.text("/waiting/message").contains("that we did not begin"), "{:#}", status["waiting"]);
+    assert!(status.steps().is_empty() && member.uid() == uid && !volume.is_retained(), "{:#}", *status);
+
+    resource.approve(proposal);
+    eventually("the eviction", || member.uid() != uid);
+    assert_eq!(resource.await_healthy(3).steps(), [format!("rebuild {}", member.pod)]);
+    volume.assert_set_aside(&member, proposal);
+}

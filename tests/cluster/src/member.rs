@@ -82,7 +82,7 @@ impl Member {
         eventually(&format!("{} to be started again", self.pod), || restarts() != before);
     }
 
-    /// Leaves it Ready and saying `imok`, but unable to find the other members.
+    /// Leaves it Ready and saying `imok`, but cut off from the other members.
     pub fn strand(&self, until: Until) {
         let marker = match until {
             Until::NewPod => "/tmp/stranded",

@@ -4,6 +4,7 @@ mod board;
 pub mod log;
 pub mod metrics;
 mod panel;
+mod recent;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,13 +16,11 @@ use tokio::time::Instant;
 use zk_exporter::assess::Assessment;
 
 pub use board::{Board, Key, Pin};
+pub use recent::{RECENT_STEPS, recent_steps};
 
 use crate::ledger::{Entry, Ledger, Verdict};
 use crate::pilot::{Brief, Decision};
 use crate::plan::{Notes, StepKind};
-
-/// How many steps a report and a status keep.
-pub const RECENT_STEPS: usize = 10;
 
 /// Well within the hour for which Kubernetes keeps an Event.
 const RECENT: SignedDuration = SignedDuration::from_mins(30);

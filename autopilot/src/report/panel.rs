@@ -2,7 +2,7 @@
 
 use zk_exporter::web::page::{Autopilot, NextStep, Panel, PastStep, Rebuild, Waiting};
 
-use super::{Key, RECENT_STEPS, Report};
+use super::{Key, Report, recent_steps};
 use crate::ledger::Entry;
 use crate::plan::{Proposal, Step, Wait, WaitKind};
 
@@ -27,7 +27,7 @@ fn autopilot(key: &Key, Report { brief, decision, notes, ledger, steps, .. }: &R
         waiting: decision.wait().map(waiting),
         proposal: notes.proposal.as_ref().map(|proposal| rebuild(key, proposal)),
         stale_cluster_size: notes.stale_size,
-        recent_steps: steps.iter().rev().take(RECENT_STEPS).map(past_step).collect(),
+        recent_steps: recent_steps(steps).into_iter().rev().map(past_step).collect(),
     }
 }
 

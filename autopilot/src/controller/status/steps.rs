@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::ledger::{Entry, Verdict};
-use crate::report::{RECENT_STEPS, Report};
+use crate::report::{Report, recent_steps};
 use crate::resource::StepRecord;
 
 /// Events last an hour, so these are what is left of a trial.
@@ -17,9 +17,8 @@ pub fn recent(report: &Report, stored: &[StepRecord]) -> Vec<StepRecord> {
     would.sort_by(|a, b| a.time.cmp(&b.time));
     would.drain(..would.len().saturating_sub(KEPT_WOULD));
     // The ledger has the steps of every replica, also of one that died before it could write the status.
-    let taken = report.ledger.as_ref().map_or(taken, |ledger| {
-        ledger.steps[ledger.steps.len().saturating_sub(RECENT_STEPS)..].iter().map(record).collect()
-    });
+    let taken =
+        report.ledger.as_ref().map_or(taken, |ledger| recent_steps(&ledger.steps).into_iter().map(record).collect());
     would.into_iter().merge_by(taken, |a, b| a.time <= b.time).collect()
 }
 

@@ -1,20 +1,20 @@
 //! Repairs the membership of ZooKeeper ensembles, and waits with a reason where it cannot be sure.
 //!
-//! A [`pilot`] looks after one ensemble: it assesses it with [`zk_exporter`], asks [`plan`] for a step, has [`act`]
-//! send it, and publishes a [`report`]. Its [`orders`] come from flags, or from a [`resource`] by way of the
-//! [`controller`], where a [`lease`] decides which replica may act. The [`ledger`] in ZooKeeper says whose ensemble it
-//! is and what has been done to it. In `OnAlert` mode a step waits for [`alerts`].
+//! The program is in `layers`, which is private. The public modules are the API of release 0.1, adapted to it.
 
-pub mod act;
-pub mod alerts;
-pub mod cli;
-pub mod controller;
-pub mod lease;
-pub mod ledger;
-pub mod orders;
-pub mod pilot;
-pub mod plan;
-pub mod report;
-pub mod resource;
-mod retry;
-pub mod switch;
+mod compat;
+#[cfg(not(feature = "switches"))]
+#[path = "layers.rs"]
+mod layers;
+#[cfg(feature = "switches")]
+#[doc(hidden)]
+#[path = "layers.rs"]
+pub mod layers;
+
+pub use compat::{act, alerts, cli, controller, lease, ledger, orders, pilot, plan, report, resource, switch};
+
+/// The program `zk-autopilot`.
+#[doc(hidden)]
+pub fn main() -> std::process::ExitCode {
+    zk_exporter::process::main(layers::cli::run_command)
+}

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    zk_exporter::process::main(zk_autopilot::cli::run)
+    zk_autopilot::main()
 }

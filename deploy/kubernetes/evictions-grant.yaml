@@ -9,7 +9,6 @@ metadata:
     app.kubernetes.io/name: zk-autopilot
 rules:
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
-  # Only for a pod that is scaled away and holds up the scale-down, which a stale disruption budget would protect.
   - {apiGroups: [""], resources: [pods], verbs: [delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -8,7 +8,6 @@ metadata:
     app.kubernetes.io/instance: zk-autopilot
     app.kubernetes.io/name: zk-autopilot
 rules:
-  # Volumes have no namespace, so the admission policy of the same name narrows this.
   - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,23 +1,24 @@
-//! The way from the listener to whoever keeps an ensemble's book, and from there to its pilot.
+//! The way from the listener to whoever keeps an ensemble's log, and from there to its engine.
 
 use std::time::{Duration, Instant};
 
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 
+use super::alert_log::AlertLog;
+use super::timers::AlertTimers;
 use super::webhook::Notice;
-use super::{Book, Vigil};
 
 /// Under the 10 s that Alertmanager gives a post at the least, so that it hears why one failed.
 const DELIVERY_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// Tells whether an alert is firing. The default never does.
 #[derive(Clone, Default)]
-pub struct Alarm(Option<watch::Receiver<Vigil>>);
+pub struct AlertState(Option<watch::Receiver<AlertTimers>>);
 
-impl Alarm {
+impl AlertState {
     pub fn is_firing(&self) -> bool {
-        self.0.as_ref().is_some_and(|vigil| vigil.borrow().is_firing(Instant::now()))
+        self.0.as_ref().is_some_and(|timers| timers.borrow().is_firing(Instant::now()))
     }
 
     /// Resolves when an alert arrives, is repeated or resolves. Gives `None` at once if none ever will.
@@ -26,7 +27,7 @@ impl Alarm {
     }
 }
 
-pub struct Letter {
+pub struct Delivery {
     pub notices: Vec<Notice>,
     /// Whether they were entered, which they are not if the ensemble has no use for them; or why that failed.
     pub receipt: oneshot::Sender<Result<bool, String>>,
@@ -35,31 +36,32 @@ pub struct Letter {
 /// The listener's end.
 #[derive(Clone)]
 pub struct Inbox {
-    letters: mpsc::Sender<Letter>,
-    pub alarm: Alarm,
+    deliveries: mpsc::Sender<Delivery>,
+    pub alarm: AlertState,
 }
 
-/// The bookkeeper's end.
-pub struct Tray {
-    pub letters: mpsc::Receiver<Letter>,
-    pub vigil: watch::Sender<Vigil>,
+/// The end of whoever keeps the log.
+#[non_exhaustive]
+pub struct InboxReceiver {
+    pub deliveries: mpsc::Receiver<Delivery>,
+    pub timers: watch::Sender<AlertTimers>,
 }
 
 impl Inbox {
-    pub fn new(ttl: Duration) -> (Self, Tray) {
-        let ((sender, letters), (vigil, alarm)) = (mpsc::channel(1), watch::channel(Vigil::new(ttl)));
-        (Self { letters: sender, alarm: Alarm(Some(alarm)) }, Tray { letters, vigil })
+    pub(crate) fn channel(ttl: Duration) -> (Self, InboxReceiver) {
+        let ((sender, deliveries), (timers, alerts)) = (mpsc::channel(1), watch::channel(AlertTimers::new(ttl)));
+        (Self { deliveries: sender, alarm: AlertState(Some(alerts)) }, InboxReceiver { deliveries, timers })
     }
 
-    /// One whose book is kept in this process.
+    /// One whose log is kept in this process.
     pub fn in_memory(ttl: Duration) -> Self {
-        let (inbox, Tray { mut letters, vigil }) = Self::new(ttl);
+        let (inbox, InboxReceiver { mut deliveries, timers }) = Self::channel(ttl);
         tokio::spawn(async move {
-            let mut book = Book::default();
-            while let Some(Letter { notices, receipt }) = letters.recv().await {
+            let mut log = AlertLog::default();
+            while let Some(Delivery { notices, receipt }) = deliveries.recv().await {
                 let now = Instant::now();
-                book = vigil.borrow().revise(&book, &notices, now);
-                vigil.send_if_modified(|vigil| vigil.observe(&book, Some(now), now));
+                log = timers.borrow().revise(&log, &notices, now);
+                timers.send_if_modified(|timers| timers.observe(&log, Some(now), now));
                 _ = receipt.send(Ok(true));
             }
         });
@@ -69,7 +71,7 @@ impl Inbox {
     pub(super) async fn deliver(&self, notices: Vec<Notice>) -> Result<bool, String> {
         let (receipt, answer) = oneshot::channel();
         let delivery = async {
-            self.letters.send(Letter { notices, receipt }).await.ok()?;
+            self.deliveries.send(Delivery { notices, receipt }).await.ok()?;
             answer.await.ok()
         };
         match timeout(DELIVERY_TIMEOUT, delivery).await {

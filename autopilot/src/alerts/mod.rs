@@ -1,22 +1,16 @@
 //! Alerts as triggers. An alert permits a step and is never evidence for one.
 //!
-//! The [`Receiver`] reads Alertmanager's [`webhook`] and hands each ensemble's notices to its [`Inbox`]. They are entered
-//! in a [`Book`], which holds none of our times and so can be shared. Each reader times it with a [`Vigil`].
+//! The [`Receiver`] reads Alertmanager's webhook and hands each ensemble's notices to its [`Inbox`]. They are entered
+//! in a [`AlertLog`], which holds none of our times and so can be shared. Each reader times it with a [`AlertTimers`].
 
-mod book;
+mod alert_log;
 mod inbox;
 mod receiver;
-mod vigil;
-pub mod webhook;
+mod timers;
+mod webhook;
 
-use std::time::Duration;
-
-pub use book::{Book, MAX_ALERTS};
-pub use inbox::{Alarm, Inbox, Letter, Tray};
-pub use receiver::{Outcome, Receiver};
-pub use vigil::{MEMORY, Vigil};
-
-/// It outlasts one lost repeat at the intervals in deploy/prometheus/alertmanager.yaml.
-pub const DEFAULT_TTL: Duration = Duration::from_secs(300);
-
-pub const OFF: &str = "Alerts are off: start the autopilot with --alert-token-file.";
+pub use alert_log::{AlertLog, MAX_ALERTS};
+pub use inbox::{AlertState, Delivery, Inbox, InboxReceiver};
+pub use receiver::{ALERTS_OFF, PostOutcome, Receiver};
+pub use timers::{AlertTimers, DEFAULT_TTL, MEMORY};
+pub use webhook::{Notice, Status, Webhook, parse_webhook};

@@ -7,13 +7,16 @@ use futures::future::join_all;
 use tracing::{debug, warn};
 use zk_exporter::web::{Post, StatusCode, Tokens, Unread};
 
-use super::{Inbox, OFF, webhook};
-use crate::report::Key;
+use super::inbox::Inbox;
+use super::webhook::parse_webhook;
+use crate::layers::model::Key;
+
+pub const ALERTS_OFF: &str = "Alerts are off: start the autopilot with --alert-token-file.";
 
 /// The `outcome` label of `zookeeper_autopilot_alert_posts_total`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr, strum::EnumIter)]
 #[strum(serialize_all = "snake_case")]
-pub enum Outcome {
+pub enum PostOutcome {
     Accepted,
     Unmatched,
     Off,
@@ -24,7 +27,7 @@ pub enum Outcome {
     Failed,
 }
 
-impl Outcome {
+impl PostOutcome {
     /// Alertmanager tries again after a 5xx, and after nothing else.
     fn status(self) -> StatusCode {
         match self {
@@ -42,7 +45,7 @@ impl Outcome {
 pub struct Receiver {
     /// Without them it is off.
     tokens: Option<Tokens>,
-    counts: Mutex<BTreeMap<Outcome, u32>>,
+    counts: Mutex<BTreeMap<PostOutcome, u32>>,
 }
 
 impl Receiver {
@@ -54,8 +57,12 @@ impl Receiver {
         self.tokens.is_some()
     }
 
-    pub fn count(&self, outcome: Outcome) -> u32 {
+    pub fn count(&self, outcome: PostOutcome) -> u32 {
         self.counts().get(&outcome).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn counted(&self) -> impl Iterator<Item = (PostOutcome, u32)> {
+        <PostOutcome as strum::IntoEnumIterator>::iter().map(|outcome| (outcome, self.count(outcome)))
     }
 
     /// `find` gives an ensemble's inbox, or the reason why it cannot be told yet whether there is one.
@@ -68,7 +75,7 @@ impl Receiver {
         self.counts().entry(outcome).and_modify(|count| *count = count.wrapping_add(1)).or_insert(1);
         match outcome {
             // Anyone can cause the last two, and must not be able to fill the log.
-            Outcome::Accepted | Outcome::Unmatched | Outcome::Off | Outcome::Unauthorized => {
+            PostOutcome::Accepted | PostOutcome::Unmatched | PostOutcome::Off | PostOutcome::Unauthorized => {
                 debug!(%outcome, "a post to /alerts: {message}");
             }
             _ => warn!(%outcome, "refused a post to /alerts: {message}"),
@@ -80,14 +87,14 @@ impl Receiver {
         &self,
         post: Post,
         find: impl Fn(&Key) -> Result<Option<Inbox>, &'static str>,
-    ) -> (Outcome, String) {
-        let Some(tokens) = &self.tokens else { return (Outcome::Off, OFF.to_owned()) };
-        let webhook = match post.read(tokens).await.map(|body| webhook::parse(&body)) {
+    ) -> (PostOutcome, String) {
+        let Some(tokens) = &self.tokens else { return (PostOutcome::Off, ALERTS_OFF.to_owned()) };
+        let webhook = match post.read(tokens).await.map(|body| parse_webhook(&body)) {
             Ok(Ok(webhook)) => webhook,
-            Ok(Err(problem)) => return (Outcome::Malformed, problem),
-            Err(why @ Unread::Unauthorized) => return (Outcome::Unauthorized, why.to_string()),
-            Err(why @ Unread::Oversized) => return (Outcome::Oversized, why.to_string()),
-            Err(why @ Unread::Incomplete) => return (Outcome::Incomplete, why.to_string()),
+            Ok(Err(problem)) => return (PostOutcome::Malformed, problem),
+            Err(why @ Unread::Unauthorized) => return (PostOutcome::Unauthorized, why.to_string()),
+            Err(why @ Unread::Oversized) => return (PostOutcome::Oversized, why.to_string()),
+            Err(why @ Unread::Incomplete) => return (PostOutcome::Incomplete, why.to_string()),
         };
         if webhook.truncated > 0 {
             warn!(
@@ -104,16 +111,16 @@ impl Receiver {
             }
         });
         match join_all(deliveries).await.into_iter().collect::<Result<Vec<bool>, String>>() {
-            Ok(entered) if entered.contains(&true) => (Outcome::Accepted, "accepted".to_owned()),
+            Ok(entered) if entered.contains(&true) => (PostOutcome::Accepted, "accepted".to_owned()),
             Ok(_) => {
                 let message = "no alert has the ensemble and ensemble_namespace labels of an OnAlert ensemble here";
-                (Outcome::Unmatched, message.to_owned())
+                (PostOutcome::Unmatched, message.to_owned())
             }
-            Err(problem) => (Outcome::Failed, format!("cannot hand the alerts on, so send them again: {problem}")),
+            Err(problem) => (PostOutcome::Failed, format!("cannot hand the alerts on, so send them again: {problem}")),
         }
     }
 
-    fn counts(&self) -> MutexGuard<'_, BTreeMap<Outcome, u32>> {
+    fn counts(&self) -> MutexGuard<'_, BTreeMap<PostOutcome, u32>> {
         self.counts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

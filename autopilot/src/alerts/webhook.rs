@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::report::Key;
+use crate::layers::model::Key;
 
 /// Alertmanager's are 16 hexadecimal digits.
 const MAX_FINGERPRINT_BYTES: usize = 64;
@@ -62,7 +62,7 @@ struct Labels {
 }
 
 /// A post is taken whole or not at all.
-pub fn parse(body: &[u8]) -> Result<Webhook, String> {
+pub fn parse_webhook(body: &[u8]) -> Result<Webhook, String> {
     let message: Message = serde_json::from_slice(body).map_err(|error| {
         format!(
             "not Alertmanager's webhook, at line {} column {}; send JSON with version and alerts, each alert with \

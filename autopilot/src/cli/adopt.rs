@@ -8,11 +8,11 @@ use zk_exporter::process::{self, Failure};
 
 use super::flags::{AccessFlags, MemberFlags, OwnerFlags, ProbeFlags};
 use super::run::SESSION_TIMEOUT;
-use crate::act::Zookeeper;
-use crate::ledger::{Adopt, Charter};
-use crate::orders::{Mode, Orders, Policy};
-use crate::pilot::{Pilot, Standalone, Timing};
-use crate::plan::WaitKind;
+use crate::layers::engine::{Engine, Timing};
+use crate::layers::journal::{Adopt, Owner};
+use crate::layers::local::LocalPlatform;
+use crate::layers::model::{DesiredState, Mode, Policy, WaitKind};
+use crate::layers::zookeeper::LiveClient;
 
 /// Enough to outlast a lock that a dead process has left.
 const ATTEMPTS: usize = 30;
@@ -32,29 +32,29 @@ pub struct Flags {
 
 pub async fn main(flags: Flags) -> Result<(), Failure> {
     let access = AccessSource::open(flags.access.files()).map_err(Failure::Usage)?;
-    let roster = flags.members.roster()?;
-    let charter = Charter { adopt: Some(Adopt::Whatever), ..flags.owner.charter(&roster) };
-    let owner = charter.owner.clone();
-    let orders =
-        Orders { mode: Mode::Repair, policy: Policy::default(), roster, access: access.current().clone(), hold: None };
+    let members = flags.members.list()?;
+    let owner = Owner { adopt: Some(Adopt::Whatever), ..flags.owner.owner(&members) };
+    let name = owner.name.clone();
+    let desired = DesiredState::new(Mode::Repair, Policy::default(), members, access.current().clone());
     let timing = Timing {
         interval: PAUSE,
         probe_timeout: flags.probe.timeout,
         session_timeout: SESSION_TIMEOUT,
         lease_duration: None,
     };
-    let mut pilot = Pilot::new(Standalone::new(orders, access, charter), Zookeeper::default(), timing).without_steps();
+    let mut engine =
+        Engine::new(LocalPlatform::new(desired, access, owner), LiveClient::default(), timing).without_steps();
 
-    let (reports, mut obstacle) = (pilot.reports(), String::new());
+    let (reports, mut obstacle) = (engine.reports(), String::new());
     for _ in 0..ATTEMPTS {
-        pilot.cycle(&CancellationToken::new()).await;
+        engine.reconcile(&CancellationToken::new()).await;
         let Some(report) = reports.borrow().clone() else { continue };
         if report.ledger.is_some() {
-            return process::print(&format!("The ensemble is now owned by {owner:?}.\n"));
+            return process::print(&format!("The ensemble is now owned by {name:?}.\n"));
         }
         if let Some(wait) = report.decision.wait() {
             obstacle.clone_from(&wait.message);
-            if wait.reason.kind() <= WaitKind::Blocked {
+            if wait.reason.kind <= WaitKind::Blocked {
                 break;
             }
         }

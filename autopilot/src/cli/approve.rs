@@ -1,6 +1,5 @@
 //! `zk-autopilot approve`: a person approves the rebuild that a status proposes.
 
-use std::fmt::Write as _;
 use std::io::IsTerminal;
 
 use itertools::Itertools;
@@ -9,8 +8,10 @@ use zk_exporter::process::{self, Failure};
 use super::cluster::ClusterFlags;
 use super::flags::object_name;
 use super::terminal::{failure, printable};
-use crate::orders::Mode;
-use crate::resource::{APPROVE, Evidence, ProposalStatus};
+use crate::layers::crd::{APPROVE, Evidence, ProposalStatus};
+use crate::layers::model::Mode;
+
+use std::fmt::Write as _;
 
 #[derive(clap::Args)]
 pub struct Flags {

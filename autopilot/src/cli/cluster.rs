@@ -11,8 +11,8 @@ use zk_exporter::process::Failure;
 
 use super::flags::object_name;
 use super::terminal::failure;
-use crate::controller::api::{ApiError, CALL_TIMEOUT, bounded, explain};
-use crate::resource::ZookeeperEnsemble;
+use crate::layers::crd::ZookeeperEnsemble;
+use crate::layers::k8s::{ApiError, CALL_TIMEOUT, bounded, explain};
 
 const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 

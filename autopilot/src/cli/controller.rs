@@ -1,14 +1,14 @@
-//! `zk-autopilot controller`: a pilot for each resource.
+//! `zk-autopilot controller`: an engine for each resource.
 
 use std::time::Duration;
 
 use zk_exporter::process::{Failure, duration};
 
 use super::flags::{ProbeFlags, ServiceFlags, host_name, identity};
-use crate::controller::{self, HostGlob, Settings, api};
-use crate::lease::Elector;
-use crate::orders::Mode;
-use crate::pilot::Timing;
+use crate::layers::engine::Timing;
+use crate::layers::k8s::{HostGlob, Settings, api, run_controller};
+use crate::layers::lease::Elector;
+use crate::layers::model::Mode;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -56,8 +56,8 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
         },
     };
     let client = api::connect().await?;
-    let (board, stop) = flags.service.start().await?;
-    controller::run(client, settings, board, stop).await;
+    let (registry, stop) = flags.service.start().await?;
+    run_controller(client, settings, registry, stop).await;
     Ok(())
 }
 

@@ -12,8 +12,8 @@ use zk_exporter::discover::DEFAULT_CLIENT_PORT;
 use zk_exporter::process::{self, Failure};
 
 use super::cluster::ClusterFlags;
-use crate::controller::workload::{Deployer, SetFacts, pravega};
-use crate::resource::ZookeeperEnsemble;
+use crate::layers::crd::ZookeeperEnsemble;
+use crate::layers::k8s::workload::{Deployer, SetFacts, pravega};
 
 #[derive(clap::Args)]
 pub struct Flags {

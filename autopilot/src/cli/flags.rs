@@ -10,12 +10,12 @@ use zk_exporter::discover::AddressList;
 use zk_exporter::process::{self, Failure, LogFlags, duration};
 use zk_exporter::web::{Listener, MetricFlags, Tokens, WebFlags};
 
-use crate::alerts::{DEFAULT_TTL, Receiver};
-use crate::ledger::Charter;
-use crate::orders::{Mode, Orders, Policy, Roster};
-use crate::report::Board;
+use crate::layers::alerts::{DEFAULT_TTL, Receiver};
+use crate::layers::http::Registry;
+use crate::layers::journal::{AdoptCommand, Owner};
+use crate::layers::model::{DesiredState, MemberList, Mode, Policy};
 
-pub type AccessFlags = zk_exporter::access::AccessFlags<Board>;
+pub type AccessFlags = zk_exporter::access::AccessFlags<Registry>;
 
 #[derive(clap::Args)]
 pub struct MemberFlags {
@@ -31,10 +31,10 @@ pub struct MemberFlags {
 }
 
 impl MemberFlags {
-    pub fn roster(&self) -> Result<Roster, Failure> {
+    pub fn list(&self) -> Result<MemberList, Failure> {
         let (observers, retire) = (self.observers.as_deref(), self.retire.as_deref());
-        let roster = Roster::from_lists(&self.members, observers.unwrap_or_default(), retire.unwrap_or_default());
-        roster.map_err(Failure::Usage)
+        let members = MemberList::from_lists(&self.members, observers.unwrap_or_default(), retire.unwrap_or_default());
+        members.map_err(Failure::Usage)
     }
 }
 
@@ -50,15 +50,11 @@ impl OwnerFlags {
         &self.owner
     }
 
-    pub fn charter(&self, roster: &Roster) -> Charter {
-        let (owner, list) = (self.owner.clone(), roster.as_flags());
-        Charter {
-            identity: format!("{}:{}", host_name().unwrap_or_default(), std::process::id()),
-            hand_over: format!("zk-autopilot adopt --owner={owner} {list}"),
-            list: Some(list),
-            owner,
-            ..Charter::default()
-        }
+    pub fn owner(&self, members: &MemberList) -> Owner {
+        let (name, list) = (self.owner.clone(), members.as_flags());
+        let identity = format!("{}:{}", host_name().unwrap_or_default(), std::process::id());
+        let command = AdoptCommand::Separate(format!("zk-autopilot adopt --owner={name} {list}"));
+        Owner { list: Some(list), ..Owner::new(name, identity, command) }
     }
 }
 
@@ -80,7 +76,7 @@ pub fn host_name() -> Option<String> {
 }
 
 #[derive(clap::Args)]
-pub struct OrderFlags {
+pub struct DesiredFlags {
     #[command(flatten)]
     members: MemberFlags,
     /// How long a member must be in sync before it gets a vote.
@@ -105,15 +101,15 @@ pub struct OrderFlags {
     min_voters: usize,
 }
 
-impl OrderFlags {
-    pub fn orders(&self, mode: Mode, access: &AccessSource) -> Result<Orders, Failure> {
+impl DesiredFlags {
+    pub fn desired(&self, mode: Mode, access: &AccessSource) -> Result<DesiredState, Failure> {
         let Self { stable_for, dead_after, remove_after, cooldown, min_voters, .. } = *self;
         let policy = Policy { stable_for, dead_after, remove_after, cooldown, min_voters };
         if policy.removes_before_death() {
             let dead_after = duration::show(dead_after);
             return Err(Failure::Usage(format!("--remove-after must be at least --dead-after, which is {dead_after}")));
         }
-        Ok(Orders { mode, policy, roster: self.members.roster()?, access: access.current().clone(), hold: None })
+        Ok(DesiredState::new(mode, policy, self.members.list()?, access.current().clone()))
     }
 }
 
@@ -139,11 +135,11 @@ pub struct ServiceFlags {
     #[arg(default_value = duration::show(DEFAULT_TTL))]
     alert_ttl: Duration,
     #[command(flatten)]
-    metrics: MetricFlags<Board>,
+    metrics: MetricFlags<Registry>,
     #[command(flatten)]
-    web: WebFlags<Board>,
+    web: WebFlags<Registry>,
     #[command(flatten)]
-    log: LogFlags<Board>,
+    log: LogFlags<Registry>,
 }
 
 /// The controller reads an ensemble's alerts ten times in this time.
@@ -158,14 +154,14 @@ impl ServiceFlags {
         self.alert_token_file.is_some().then_some(self.alert_ttl)
     }
 
-    /// Starts the log and the listener. Returns the board that it serves, and the token that a signal cancels.
-    pub async fn start(&self) -> Result<(Arc<Board>, CancellationToken), Failure> {
+    /// Starts the log and the listener. Returns the registry that it serves, and the token that a signal cancels.
+    pub async fn start(&self) -> Result<(Arc<Registry>, CancellationToken), Failure> {
         self.log.start();
         let tokens = self.alert_token_file.clone().map(|path| Tokens::watch("--alert-token-file", path)).transpose()?;
-        let (board, stop) =
-            (Board::new(self.metrics.selection(), Receiver::new(tokens)), process::shutdown_on_signal()?);
-        tokio::spawn(Listener::bind(&self.web).await?.serve(board.clone(), stop.clone()));
-        Ok((board, stop))
+        let (registry, stop) =
+            (Registry::new(self.metrics.selection(), Receiver::new(tokens)), process::shutdown_on_signal()?);
+        tokio::spawn(Listener::bind(&self.web).await?.serve(registry.clone(), stop.clone()));
+        Ok((registry, stop))
     }
 }
 

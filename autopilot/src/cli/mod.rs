@@ -1,70 +1,18 @@
 //! The command line of `zk-autopilot`.
 
-mod adopt;
-mod approve;
+pub(crate) mod adopt;
+pub(crate) mod approve;
 mod cluster;
-mod controller;
-mod discover;
+mod command;
+pub(crate) mod controller;
+pub(crate) mod discover;
 mod flags;
-mod pause;
-mod plan;
-mod release;
-mod run;
-mod scale;
-mod status;
+pub(crate) mod pause;
+pub(crate) mod plan;
+pub(crate) mod release;
+pub(crate) mod run;
+pub(crate) mod scale;
+pub(crate) mod status;
 mod terminal;
 
-use std::process::ExitCode;
-
-use zk_exporter::process::{self, Failure};
-
-/// Repairs the membership of ZooKeeper ensembles, and waits with a reason where it cannot be sure.
-#[derive(clap::Parser)]
-#[command(name = "zk-autopilot", version = zk_exporter::VERSION)]
-pub enum Cli {
-    /// Print the step that it would take next. Changes nothing.
-    Plan(Box<plan::Flags>),
-    /// Look after one ensemble, on a host without Kubernetes.
-    Run(Box<run::Flags>),
-    /// Look after every ZookeeperEnsemble resource.
-    Controller(Box<controller::Flags>),
-    /// Hand an ensemble to the copies of `run` that have this owner and these members. Takes no step.
-    Adopt(Box<adopt::Flags>),
-    /// List the votes that were taken and not given back, and remove /zk-autopilot. Stop the autopilot first.
-    Release(Box<release::Flags>),
-    /// Print a resource in Observe mode for each ZooKeeper in the cluster that has none.
-    Discover(Box<discover::Flags>),
-    /// Show the ensembles of a cluster, or one of them, from their resources.
-    Status(Box<status::Flags>),
-    /// Stop the steps for one ensemble. It is still observed.
-    Pause(Box<pause::Flags>),
-    /// End a pause.
-    Resume(Box<pause::ResumeFlags>),
-    /// Change the number of an ensemble's pods, draining those that leave first.
-    Scale(Box<scale::Flags>),
-    /// Approve the rebuild that an ensemble's status proposes.
-    Approve(Box<approve::Flags>),
-    /// Print the CustomResourceDefinition.
-    Crd,
-    /// Print the script that completes this command in a shell.
-    Completions(process::Completions),
-}
-
-pub async fn run(cli: Cli) -> Result<ExitCode, Failure> {
-    match cli {
-        Cli::Plan(flags) => plan::main(*flags).await?,
-        Cli::Run(flags) => run::main(*flags).await?,
-        Cli::Controller(flags) => controller::main(*flags).await?,
-        Cli::Adopt(flags) => adopt::main(*flags).await?,
-        Cli::Release(flags) => release::main(*flags).await?,
-        Cli::Discover(flags) => discover::main(*flags).await?,
-        Cli::Status(flags) => return status::main(*flags).await,
-        Cli::Pause(flags) => pause::pause(*flags).await?,
-        Cli::Resume(flags) => pause::resume(*flags).await?,
-        Cli::Scale(flags) => scale::main(*flags).await?,
-        Cli::Approve(flags) => approve::main(*flags).await?,
-        Cli::Crd => process::print(&crate::resource::crd().map_err(Failure::Runtime)?)?,
-        Cli::Completions(completions) => completions.print::<Cli>()?,
-    }
-    Ok(ExitCode::SUCCESS)
-}
+pub use command::{Cli, run_command};

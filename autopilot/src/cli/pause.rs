@@ -7,7 +7,7 @@ use zk_exporter::process::{self, Failure, duration};
 
 use super::cluster::ClusterFlags;
 use super::flags::object_name;
-use crate::orders::pause::{ANNOTATION, FOREVER};
+use crate::layers::model::{ANNOTATION, FOREVER};
 
 #[derive(clap::Args)]
 pub struct ResumeFlags {

@@ -1,4 +1,4 @@
-//! `zk-autopilot plan`: one look, and the step that would follow from it.
+//! `zk-autopilot plan`: one probe, and the step that would follow from it.
 
 use std::time::{Duration, Instant};
 
@@ -8,15 +8,15 @@ use zk_exporter::check::{self, paragraph};
 use zk_exporter::process::{self, Failure};
 use zk_exporter::survey::Survey;
 
-use super::flags::{AccessFlags, OrderFlags, ProbeFlags};
-use crate::orders::Mode;
-use crate::pilot::Decision;
-use crate::plan::{Memory, Situation, Step, manual_steps};
+use super::flags::{AccessFlags, DesiredFlags, ProbeFlags};
+use crate::layers::model::Mode;
+use crate::layers::planner::{Decision, Planner, Step, manual_steps};
+use crate::layers::track::{Situation, Tracker};
 
 #[derive(clap::Args)]
 pub struct Flags {
     #[command(flatten)]
-    orders: OrderFlags,
+    desired: DesiredFlags,
     #[command(flatten)]
     probe: ProbeFlags,
     /// Print the plan and the assessment as JSON.
@@ -28,39 +28,41 @@ pub struct Flags {
 
 pub async fn main(flags: Flags) -> Result<(), Failure> {
     let source = AccessSource::open(flags.access.files()).map_err(Failure::Usage)?;
-    let orders = flags.orders.orders(Mode::Repair, &source)?;
-    let (roster, access) = (&orders.roster, Access { config_refresh: None, ..orders.access.clone() });
-    let assessment = Survey::default().look(&roster.targets(), &access, flags.probe.timeout, |_| true).await;
-    let (mut memory, now) = (Memory::default(), Instant::now());
-    memory.observe(&assessment, roster, now, Duration::ZERO);
-    let situation = Situation {
-        assessment: &assessment,
-        roster,
-        policy: &orders.policy,
-        memory: &memory,
-        awaits_alert: false,
-        now,
-    };
-    let decision = Decision::make(situation, &orders, Ok(()));
+    let desired = flags.desired.desired(Mode::Repair, &source)?;
+    let (members, access) = (&desired.members, Access { config_refresh: None, ..desired.access.clone() });
+    let assessment = Survey::default().look(&members.targets(), &access, flags.probe.timeout, |_| true).await;
+    let (mut tracker, now) = (Tracker::default(), Instant::now());
+    tracker.observe(&assessment, members, now, Duration::ZERO);
+    let situation = Situation::new(&assessment, &desired, &tracker, now);
+    let decision = Decision::make(Planner::default(), situation, &desired, Ok(()));
 
-    let manual = manual_steps(&assessment, roster, orders.policy.min_voters);
+    let manual = manual_steps(&assessment, members, desired.policy.min_voters);
 
     if flags.json {
         let assessment = check::Json::from(&assessment);
-        let json = serde_json::json!({ "step": decision.step(), "waiting": decision.wait(), "manual_steps": manual, "assessment": assessment });
-        return process::print_json(&json);
+        let all = serde_json::json!({ "step": decision.step().map(json), "waiting": decision.wait(), "manual_steps": manual, "assessment": assessment });
+        return process::print_json(&all);
     }
     let step = decision.step().map_or("No step is planned.".to_owned(), describe);
-    let wait = decision.wait().map(|wait| format!("Waiting: {}\n{}", wait.reason, paragraph(&wait.message)));
+    let wait = decision.wait().map(|wait| format!("Waiting: {}\n{}", wait.reason.name, paragraph(&wait.message)));
     let parts = [check::headline(&assessment), step].into_iter().chain(wait);
     let numbered = manual.iter().zip(1..).map(|(step, number)| paragraph(&format!("{number}. {step}")));
     let parts = parts.chain((!manual.is_empty()).then(|| format!("By hand:\n{}", numbered.format("\n"))));
     process::print(&(parts.format("\n\n").to_string() + "\n"))
 }
 
+fn json(step: &Step) -> serde_json::Value {
+    let (joining, leaving) = step.action.changes();
+    serde_json::json!({
+        "kind": step.kind.name, "member": step.member, "id": step.id, "description": step.description,
+        "from_version": step.before.version, "joining": joining, "leaving": leaving,
+    })
+}
+
 fn describe(step: &Step) -> String {
-    let joining = step.joining.iter().map(|server| format!("\n  + {server}"));
-    let leaving = step.leaving.iter().map(|id| format!("\n  - server.{id}"));
+    let (joining, leaving) = step.action.changes();
+    let joining = joining.iter().map(|server| format!("\n  + {server}"));
+    let leaving = leaving.iter().map(|id| format!("\n  - server.{id}"));
     let (description, changes) = (paragraph(&step.description), joining.chain(leaving).join(""));
-    format!("Next step: {}, from config {}\n{description}{changes}", step.kind, step.from_version)
+    format!("Next step: {}, from config {}\n{description}{changes}", step.kind.name, step.before.version)
 }

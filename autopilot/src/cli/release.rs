@@ -9,9 +9,11 @@ use zk_exporter::process::{self, Failure};
 
 use super::flags::{AccessFlags, OwnerFlags, ProbeFlags};
 use super::run::SESSION_TIMEOUT;
-use crate::act::{Desk, Link, SessionDesk, Zookeeper};
-use crate::ledger::{Ledger, PATH};
-use crate::plan::{Wait, WaitReason, settled_config};
+use crate::layers::engine::{LOCKED, ZkClient, ZkSession};
+use crate::layers::journal::{Ledger, OTHER_OWNER, PATH};
+use crate::layers::model::Wait;
+use crate::layers::track::settled_config;
+use crate::layers::zookeeper::{LiveClient, LiveSession};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -32,8 +34,9 @@ pub struct Flags {
 pub async fn main(flags: Flags) -> Result<(), Failure> {
     let source = AccessSource::open(flags.access.files()).map_err(Failure::Usage)?;
     let access = Access { config_refresh: None, ..source.current().clone() };
-    let (mut link, targets) = (Zookeeper::default(), flags.members.iter().cloned().map(Target::declared).collect_vec());
-    let assessment = link.probe(&targets, &access, flags.probe.timeout, |_| true).await;
+    let (mut client, targets) =
+        (LiveClient::default(), flags.members.iter().cloned().map(Target::declared).collect_vec());
+    let assessment = client.probe(&targets, &access, flags.probe.timeout, |_| true).await;
     let entrance = assessment.members.iter().find(|member| member.declared && member.standing == Standing::InQuorum);
     let Some((config, entrance)) = settled_config(&assessment).zip(entrance) else {
         let verdict = zk_exporter::check::headline(&assessment);
@@ -42,14 +45,14 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
         )));
     };
     let refusal = |wait: Wait| Failure::Runtime(format!("nothing was removed. {}", wait.message));
-    let desk = link.open(entrance, &access, SESSION_TIMEOUT).await.map_err(refusal)?;
-    let account = release(&desk, flags.owner.name(), flags.dry_run, config).await;
-    desk.close().await;
+    let session = client.open(entrance, &access, SESSION_TIMEOUT).await.map_err(refusal)?;
+    let account = release(&session, flags.owner.name(), flags.dry_run, config).await;
+    session.close().await;
     process::print(&account.map_err(refusal)?)
 }
 
-async fn release(desk: &SessionDesk, owner: &str, dry_run: bool, config: &Membership) -> Result<String, Wait> {
-    let Some((bytes, version)) = desk.read().await? else { return Ok(format!("There is no {PATH}.\n")) };
+async fn release(session: &LiveSession, owner: &str, dry_run: bool, config: &Membership) -> Result<String, Wait> {
+    let Some((bytes, version)) = session.read().await? else { return Ok(format!("There is no {PATH}.\n")) };
     let ledger = Ledger::decode(&bytes)?;
     let account = account(&ledger, config);
     if dry_run {
@@ -60,12 +63,13 @@ async fn release(desk: &SessionDesk, owner: &str, dry_run: bool, config: &Member
             "The ensemble is owned by {:?}. Stop that autopilot, and give its name with --owner.",
             ledger.owner
         );
-        return Err(WaitReason::OtherOwner.because(message));
+        return Err(OTHER_OWNER.because(message));
     }
-    desk.lock("release")
+    session
+        .lock("release")
         .await?
-        .ok_or_else(|| WaitReason::Locked.because("An autopilot is at work on the ensemble. Stop it first."))?;
-    desk.erase(version).await?;
+        .ok_or_else(|| LOCKED.because("An autopilot is at work on the ensemble. Stop it first."))?;
+    session.erase(version).await?;
     Ok(format!("{account}Removed {PATH}. The config is as it was.\n"))
 }
 

@@ -1,4 +1,4 @@
-//! `zk-autopilot run`: one pilot, with its orders from flags.
+//! `zk-autopilot run`: one engine, with its spec from flags.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,19 +7,20 @@ use zk_exporter::access::AccessSource;
 use zk_exporter::discover::EnsembleName;
 use zk_exporter::process::Failure;
 
-use super::flags::{AccessFlags, OrderFlags, OwnerFlags, ProbeFlags, ServiceFlags};
-use crate::act::Zookeeper;
-use crate::alerts::Inbox;
-use crate::orders::Mode;
-use crate::pilot::{Pilot, Standalone, Timing};
-use crate::report::{Key, Pin};
+use super::flags::{AccessFlags, DesiredFlags, OwnerFlags, ProbeFlags, ServiceFlags};
+use crate::layers::alerts::Inbox;
+use crate::layers::engine::{Engine, Timing};
+use crate::layers::http::Registration;
+use crate::layers::local::LocalPlatform;
+use crate::layers::model::{Key, Mode};
+use crate::layers::zookeeper::LiveClient;
 
 pub const SESSION_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Flags {
     #[command(flatten)]
-    orders: OrderFlags,
+    desired: DesiredFlags,
     /// Whether to change the ensemble.
     #[arg(long, env = "ZK_AUTOPILOT_MODE", default_value = "observe", ignore_case = true)]
     mode: Mode,
@@ -47,19 +48,19 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
         }
         (Mode::Observe | Mode::Repair, _) => None,
     };
-    let alarm = inbox.as_ref().map(|inbox| inbox.alarm.clone()).unwrap_or_default();
+    let alerts = inbox.as_ref().map(|inbox| inbox.alarm.clone()).unwrap_or_default();
     let access = AccessSource::open(flags.access.files()).map_err(Failure::Usage)?;
-    let orders = flags.orders.orders(flags.mode, &access)?;
+    let desired = flags.desired.desired(flags.mode, &access)?;
     let (interval, probe_timeout) = (flags.service.interval, flags.probe.timeout);
     let timing = Timing { interval, probe_timeout, session_timeout: SESSION_TIMEOUT, lease_duration: None };
-    let charter = flags.owner.charter(&orders.roster);
-    let host = Standalone::new(orders, access, charter).with_alarm(alarm).with_pause_file(flags.pause_file);
-    let pilot = Pilot::new(host, Zookeeper::default(), timing);
+    let owner = flags.owner.owner(&desired.members);
+    let platform = LocalPlatform::new(desired, access, owner).with_alerts(alerts).with_pause_file(flags.pause_file);
+    let engine = Engine::new(platform, LiveClient::default(), timing);
 
-    let (board, stop) = flags.service.start().await?;
+    let (registry, stop) = flags.service.start().await?;
     let key = Key { namespace: None, name: flags.ensemble.to_string() };
-    board.pin(key, Pin { reports: pilot.reports(), tenure: None, inbox });
-    board.set_ready();
-    pilot.fly(stop).await;
+    registry.register(key, Registration::new(engine.reports(), None, inbox));
+    registry.set_ready();
+    engine.run(stop).await;
     Ok(())
 }

@@ -4,7 +4,11 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use crate::switch::Guard;
+use crate::layers::model::{Check, require};
+
+pub fn lease_name(resource: &str) -> String {
+    format!("zk-autopilot-{resource}")
+}
 
 /// What a Lease says. Its times come from another machine's clock, so they are compared for equality and never read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,57 +42,55 @@ pub struct Elector {
     duration: Duration,
     /// The record, and since when we have seen it unchanged.
     seen: Option<(Record, Instant)>,
-    claim: Option<Claim>,
+    bid: Option<Bid>,
 }
 
 /// Our latest bid. Its time tells our record from that of another process with the same identity.
 #[derive(Clone, Copy, Debug)]
-struct Claim {
+struct Bid {
     acquired: Timestamp,
     acts_from: Instant,
 }
 
 impl Elector {
     pub fn new(identity: String, duration: Duration) -> Self {
-        Self { identity, duration, seen: None, claim: None }
+        Self { identity, duration, seen: None, bid: None }
     }
 
     /// How long after sending a renewal a holder goes on. The rest of the duration is for a step in flight.
     pub fn acting_time(duration: Duration) -> Duration {
-        if Guard::ActingTime.is_on() { duration * 2 / 3 } else { duration * 2 }
+        if Check::ActingTime.passes(false) { duration * 2 } else { duration * 2 / 3 }
     }
 
     /// Takes in the Lease as it was just read. Returns the record to write over exactly that version, or else the
     /// time at which the other holder's Lease runs out.
     pub fn consider(&mut self, found: Option<&Record>, now: Instant, wall: Timestamp) -> Result<Record, Instant> {
-        let (claim, transitions) = match found {
-            Some(record) => match self.claim.filter(|_| self.is_ours(record)) {
-                Some(claim) => (claim, record.transitions),
+        let (bid, transitions) = match found {
+            Some(record) => match self.bid.filter(|_| self.is_ours(record)) {
+                Some(bid) => (bid, record.transitions),
                 None => {
                     let free_at = self.free_at(record, now);
-                    if now < free_at && Guard::LeaseWait.is_on() {
-                        return Err(free_at);
-                    }
-                    (Claim { acquired: wall, acts_from: now }, record.transitions.saturating_add(1))
+                    require(Check::LeaseWait, now >= free_at, || free_at)?;
+                    (Bid { acquired: wall, acts_from: now }, record.transitions.saturating_add(1))
                 }
             },
-            None if Guard::RemadeLease.is_off() => (Claim { acquired: wall, acts_from: now }, 0),
+            None if Check::RemadeLease.passes(false) => (Bid { acquired: wall, acts_from: now }, 0),
             // It may have been deleted under a holder who has not noticed.
             None => {
                 let longest = self.seen.iter().map(|(record, _)| record.duration).fold(self.duration, Duration::max);
-                (Claim { acquired: wall, acts_from: now + Self::acting_time(longest) }, 0)
+                (Bid { acquired: wall, acts_from: now + Self::acting_time(longest) }, 0)
             }
         };
-        self.claim = Some(claim);
-        let (holder, acquired) = (Some(self.identity.clone()), Some(claim.acquired));
+        self.bid = Some(bid);
+        let (holder, acquired) = (Some(self.identity.clone()), Some(bid.acquired));
         Ok(Record { holder, duration: self.duration, acquired, renewed: Some(wall), transitions })
     }
 
     /// The tenure that a successful write gives. It counts from before the write was sent, since a standby may have
     /// seen it long before the reply came.
     pub fn won(&self, sent_at: Instant) -> Option<Tenure> {
-        self.claim.map(|claim| Tenure {
-            acts_from: claim.acts_from,
+        self.bid.map(|bid| Tenure {
+            acts_from: bid.acts_from,
             until: sent_at + Self::acting_time(self.duration),
             expires: sent_at + self.duration,
         })
@@ -97,13 +99,13 @@ impl Elector {
     /// The record that hands the Lease over at once, if it is ours to hand over. A Lease that we made is kept until
     /// any holder of a deleted one has stopped, since a successor would not know to wait.
     pub fn resign(&self, found: &Record, now: Instant) -> Option<Record> {
-        let settled = self.claim.is_some_and(|claim| now >= claim.acts_from);
+        let settled = self.bid.is_some_and(|bid| now >= bid.acts_from);
         (settled && self.is_ours(found)).then(|| Record { holder: None, ..found.clone() })
     }
 
     pub fn is_ours(&self, record: &Record) -> bool {
         record.holder.as_ref() == Some(&self.identity)
-            && self.claim.is_some_and(|claim| record.acquired == Some(claim.acquired))
+            && self.bid.is_some_and(|bid| record.acquired == Some(bid.acquired))
     }
 
     fn free_at(&mut self, record: &Record, now: Instant) -> Instant {

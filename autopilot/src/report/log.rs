@@ -1,15 +1,15 @@
-//! A pilot's log. It has only what changes, so that a quiet ensemble logs nothing.
+//! An engine's log. It has only what changes, so that a quiet ensemble logs nothing.
 
 use tracing::{info, warn};
 use zk_exporter::assess::{Assessment, Health};
 use zk_exporter::check;
 
-use super::Report;
-use crate::ledger::{Entry, Verdict};
-use crate::pilot::Decision;
-use crate::plan::WaitKind;
+use super::state::Report;
+use crate::layers::journal::{Entry, StepOutcome};
+use crate::layers::model::WaitKind;
+use crate::layers::planner::Decision;
 
-pub fn changes(previous: Option<&Report>, assessment: &Assessment, decision: &Decision) {
+pub fn log_changes(previous: Option<&Report>, assessment: &Assessment, decision: &Decision) {
     let before = previous.map(|report| &report.assessment);
     let verdict = check::headline(assessment);
     if before.is_none_or(|before| check::headline(before) != verdict || before.findings != assessment.findings) {
@@ -22,16 +22,18 @@ pub fn changes(previous: Option<&Report>, assessment: &Assessment, decision: &De
     let waited = previous.and_then(|report| report.decision.wait()).map(|wait| &wait.message);
     if let Some(wait) = decision.wait().filter(|wait| waited != Some(&wait.message)) {
         let next = decision.step().map(|step| step.description.as_str());
-        match wait.reason.kind() {
-            WaitKind::Blocked | WaitKind::Unrepairable => warn!(reason = %wait.reason, next, "{}", wait.message),
-            WaitKind::Pending | WaitKind::Idle => info!(reason = %wait.reason, next, "{}", wait.message),
+        match wait.reason.kind {
+            WaitKind::Blocked | WaitKind::Unrepairable => warn!(reason = %wait.reason.name, next, "{}", wait.message),
+            WaitKind::Pending | WaitKind::Idle => info!(reason = %wait.reason.name, next, "{}", wait.message),
         }
     }
 }
 
-pub(super) fn step(entry: &Entry) {
+pub fn log_step(entry: &Entry) {
     match entry.outcome {
-        outcome @ (Verdict::Applied | Verdict::Would) => info!(step = %entry.step, %outcome, "{}", entry.message),
+        outcome @ (StepOutcome::Applied | StepOutcome::Would) => {
+            info!(step = %entry.step, %outcome, "{}", entry.message)
+        }
         outcome => warn!(step = %entry.step, %outcome, "{}", entry.message),
     }
 }

@@ -1,15 +1,14 @@
 //! The autopilot's own metrics, and the metric reference of both programs.
 
 use itertools::Itertools;
-use strum::{EnumMessage, IntoEnumIterator};
+use strum::IntoEnumIterator;
 use zk_exporter::families;
 use zk_exporter::metrics::{Exposition, Family, Scope, reference};
 
-use super::Report;
-use crate::alerts::{Outcome, Receiver};
-use crate::ledger::Verdict;
-use crate::orders::{Intent, Orders};
-use crate::plan::{StepKind, WaitReason};
+use super::state::Report;
+use crate::layers::journal::StepOutcome;
+use crate::layers::model::{DesiredState, Intent, StepKind, WaitReason};
+use crate::layers::repairs::REPAIRS;
 
 families! { FAMILIES:
     LEASE_HELD = Family::gauge(
@@ -29,7 +28,7 @@ families! { FAMILIES:
          due in Observe mode.",
     );
     WAITING = Family::gauge("zookeeper_autopilot_waiting", &["reason"], "1 for the reason why no step is being taken.");
-    PAUSED = Family::gauge("zookeeper_autopilot_paused", &[], "1 while the annotation or the file pauses the autopilot.");
+    IS_PAUSED = Family::gauge("zookeeper_autopilot_paused", &[], "1 while the annotation or the file pauses the autopilot.");
     WANTED_VOTERS = Family::gauge("zookeeper_autopilot_wanted_voters", &[], "Members that are declared to be voters.");
     ALERT_FIRING = Family::gauge(
         "zookeeper_autopilot_alert_firing",
@@ -44,13 +43,11 @@ families! { FAMILIES:
     );
 }
 
-pub(super) fn record_posts(out: &mut Exposition, receiver: &Receiver) {
-    for outcome in Outcome::iter() {
-        out.add(&ALERT_POSTS, &Scope::default(), &[outcome.into()], receiver.count(outcome));
-    }
+pub fn record_posts(out: &mut Exposition, outcome: &'static str, count: u32) {
+    out.add(&ALERT_POSTS, &Scope::default(), &[outcome], count);
 }
 
-pub(super) fn record(
+pub fn record_metrics(
     out: &mut Exposition,
     scope: &Scope,
     report: Option<&Report>,
@@ -59,34 +56,44 @@ pub(super) fn record(
 ) {
     out.add(&ALERT_FIRING, scope, &[], is_alerting);
     out.add(&LEASE_HELD, scope, &[], lease_held);
-    out.add(&ASSESSMENTS, scope, &[], report.map_or(0, |report| report.looks) as f64);
+    out.add(&ASSESSMENTS, scope, &[], report.map_or(0, |report| report.probes) as f64);
     // Counters start at 0, or `increase()` would miss the first step.
-    for (step, outcome) in StepKind::iter().cartesian_product(Verdict::iter().filter(|it| *it != Verdict::Pending)) {
-        let count = report.and_then(|report| report.step_counts.get(&(step, outcome)));
-        out.add(&STEPS, scope, &[step.into(), outcome.into()], count.copied().unwrap_or(0));
+    for (step, outcome) in step_kinds().cartesian_product(StepOutcome::iter().filter(|it| *it != StepOutcome::Pending))
+    {
+        let count = report.and_then(|report| report.step_counts.get(&(step.name.to_owned(), outcome)));
+        out.add(&STEPS, scope, &[step.name, outcome.into()], count.copied().unwrap_or(0));
     }
     let waiting = report.and_then(|report| report.decision.wait()).map(|wait| wait.reason);
-    for reason in WaitReason::iter() {
+    for reason in WaitReason::all() {
         out.add(&WAITING, scope, &[reason.into()], waiting == Some(reason));
     }
-    out.add(&PAUSED, scope, &[], report.is_some_and(|it| it.brief.orders.as_ref().is_ok_and(Orders::is_paused)));
-    if let Some(Ok(orders)) = report.map(|report| &report.brief.orders) {
-        let wanted = orders.roster.entries().iter().filter(|entry| entry.intent == Intent::Voter);
+    out.add(
+        &IS_PAUSED,
+        scope,
+        &[],
+        report.is_some_and(|it| it.spec.desired.as_ref().is_ok_and(DesiredState::is_paused)),
+    );
+    if let Some(Ok(desired)) = report.map(|report| &report.spec.desired) {
+        let wanted = desired.members.entries().iter().filter(|entry| entry.intent == Intent::Voter);
         out.add(&WANTED_VOTERS, scope, &[], wanted.count() as f64);
     }
 }
 
+pub(super) fn step_kinds() -> impl Iterator<Item = StepKind> + Clone {
+    REPAIRS.iter().flat_map(|repair| repair.steps).copied().unique_by(|kind| kind.name)
+}
+
 /// The generated part of docs/metrics.md.
-pub fn reference() -> String {
-    let row = |reason: WaitReason| {
-        format!("| `{reason}` | {} | {} |\n", reason.kind(), reason.get_documentation().unwrap_or_default())
-    };
+pub fn metric_reference() -> String {
+    let row = |WaitReason { name, kind, meaning, .. }| format!("| `{name}` | {kind} | {meaning} |\n");
+    let steps = step_kinds().map(|StepKind { name, meaning }| format!("| `{name}` | {meaning} |\n")).join("");
     [
         reference::verdict(),
         reference::section("Autopilot", FAMILIES.iter().copied()),
+        format!("\n## Steps\n\n| `step` | Meaning |\n|---|---|\n{steps}"),
         format!(
             "\n## Reasons for waiting\n\n| `reason` | Kind | Meaning |\n|---|---|---|\n{}",
-            WaitReason::iter().map(row).join("")
+            WaitReason::all().map(row).join("")
         ),
         reference::server_figures(),
     ]

@@ -1,98 +1,15 @@
-//! What a pilot last saw, decided and did, and the ways of showing it.
+//! What an engine last saw, decided and did, and the ways of showing it.
 
-mod board;
-pub mod log;
-pub mod metrics;
+mod grants;
+mod log;
+mod metrics;
 mod panel;
 mod recent;
+mod state;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
-use std::time::Duration;
-
-use jiff::{SignedDuration, Timestamp};
-use tokio::sync::watch;
-use tokio::time::Instant;
-use zk_exporter::assess::Assessment;
-
-pub use board::{Board, Key, Pin};
+pub use grants::grant_rules;
+pub use log::{log_changes, log_step};
+pub use metrics::{metric_reference, record_metrics, record_posts};
+pub use panel::panel;
 pub use recent::{RECENT_STEPS, recent_steps};
-
-use crate::ledger::{Entry, Ledger, Verdict};
-use crate::pilot::{Brief, Decision};
-use crate::plan::{Notes, StepKind};
-
-/// Well within the hour for which Kubernetes keeps an Event.
-const RECENT: SignedDuration = SignedDuration::from_mins(30);
-
-#[derive(Clone, Debug)]
-pub struct Report {
-    pub brief: Brief,
-    /// The assessment that `decision` was made from.
-    pub assessment: Arc<Assessment>,
-    pub decision: Decision,
-    /// When it was decided.
-    pub time: Instant,
-    pub notes: Notes,
-    /// The steps that have been recorded in `Observe` mode and are still called for. `None` where others record them.
-    pub due: Option<BTreeSet<String>>,
-    pub looks: u64,
-    /// As it was last read, while the ensemble is ours and we may act.
-    pub ledger: Option<Arc<Ledger>>,
-    /// The latest steps that this process has tried, or has found that a predecessor tried. Oldest first.
-    pub steps: Vec<Entry>,
-    /// How many have ever been put into `steps`.
-    pub step_total: usize,
-    /// Of this process's own steps.
-    pub step_counts: BTreeMap<(StepKind, Verdict), u32>,
-}
-
-impl Report {
-    /// The report that follows `previous`.
-    pub fn succeed(
-        previous: Option<Self>,
-        brief: Brief,
-        assessment: Arc<Assessment>,
-        decision: Decision,
-        time: Instant,
-    ) -> Self {
-        match previous {
-            Some(previous) => Self { brief, assessment, decision, time, looks: previous.looks + 1, ..previous },
-            None => {
-                let (notes, due, ledger, steps, step_total, step_counts) = Default::default();
-                Self { brief, assessment, decision, time, notes, due, looks: 1, ledger, steps, step_total, step_counts }
-            }
-        }
-    }
-
-    /// The steps after the first `known`, as far as they are still kept.
-    pub fn steps_after(&self, known: usize) -> &[Entry] {
-        &self.steps[self.steps.len().saturating_sub(self.step_total.saturating_sub(known))..]
-    }
-
-    /// Notes a step of this process's own.
-    pub fn record(&mut self, entry: &Entry) {
-        log::step(entry);
-        *self.step_counts.entry((entry.step, entry.outcome)).or_default() += 1;
-        self.list(entry);
-    }
-
-    /// A predecessor may have died before its last step had an Event, so a recent one is listed again.
-    pub fn take_in(&mut self, ledger: &Ledger, now: Timestamp) {
-        let last = ledger.steps.iter().rfind(|entry| entry.outcome != Verdict::Pending);
-        let inherited = last.filter(|entry| !self.steps.contains(entry) && now.duration_since(entry.time) < RECENT);
-        inherited.into_iter().for_each(|entry| self.list(entry));
-        self.ledger = Some(Arc::new(ledger.clone()));
-    }
-
-    fn list(&mut self, entry: &Entry) {
-        self.steps.push(entry.clone());
-        self.step_total += 1;
-        self.steps.drain(..self.steps.len().saturating_sub(RECENT_STEPS));
-    }
-}
-
-/// Waits out `pause`, and returns false as soon as the pilot has stopped.
-pub async fn pause_unless_stopped(reports: &mut watch::Receiver<Option<Report>>, pause: Duration) -> bool {
-    tokio::time::timeout(pause, async { while reports.changed().await.is_ok() {} }).await.is_err()
-}
+pub use state::{Report, pause_unless_stopped};

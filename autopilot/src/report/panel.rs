@@ -2,12 +2,15 @@
 
 use zk_exporter::web::page::{Autopilot, NextStep, Panel, PastStep, Rebuild, Waiting};
 
-use super::{Key, Report, recent_steps};
-use crate::ledger::Entry;
-use crate::plan::{Proposal, Step, Wait, WaitKind};
+use super::metrics::step_kinds;
+use super::recent::recent_steps;
+use super::state::Report;
+use crate::layers::journal::Entry;
+use crate::layers::model::{Key, Proposal, Wait, WaitKind};
+use crate::layers::planner::Step;
 
 /// An ensemble without a report is shown too, since its absence would look like health.
-pub(super) fn panel(key: &Key, report: Option<&Report>, holds_lease: bool) -> Panel {
+pub fn panel(key: &Key, report: Option<&Report>, holds_lease: bool) -> Panel {
     let lease_held = key.namespace.is_some().then_some(holds_lease);
     Panel {
         name: key.to_string(),
@@ -17,11 +20,11 @@ pub(super) fn panel(key: &Key, report: Option<&Report>, holds_lease: bool) -> Pa
     }
 }
 
-fn autopilot(key: &Key, Report { brief, decision, notes, ledger, steps, .. }: &Report) -> Autopilot {
+fn autopilot(key: &Key, Report { spec, decision, notes, ledger, steps, .. }: &Report) -> Autopilot {
     // The ledger has the steps of every replica.
     let steps = ledger.as_ref().map_or(steps, |ledger| &ledger.steps);
     Autopilot {
-        mode: brief.orders.as_ref().ok().map(|orders| format!("{:?}", orders.mode)),
+        mode: spec.desired.as_ref().ok().map(|desired| format!("{:?}", desired.mode)),
         lease_held: None,
         next_step: decision.step().map(next_step),
         waiting: decision.wait().map(waiting),
@@ -32,12 +35,12 @@ fn autopilot(key: &Key, Report { brief, decision, notes, ledger, steps, .. }: &R
 }
 
 fn next_step(step: &Step) -> NextStep {
-    NextStep { step: step.kind.into(), member: step.member.to_string(), message: step.description.clone() }
+    NextStep { step: step.kind.name, member: step.member.to_string(), message: step.description.clone() }
 }
 
 fn waiting(Wait { reason, message, .. }: &Wait) -> Waiting {
-    let (blocked, idle) = (reason.kind() <= WaitKind::Blocked, reason.kind() == WaitKind::Idle);
-    Waiting { reason: reason.into(), message: message.clone(), blocked, idle }
+    let (blocked, idle) = (reason.kind <= WaitKind::Blocked, reason.kind == WaitKind::Idle);
+    Waiting { reason: reason.name, message: message.clone(), blocked, idle }
 }
 
 /// The command has no id, which only the status holds. Without one, `approve` shows the proposal and asks.
@@ -49,5 +52,6 @@ fn rebuild(Key { namespace, name }: &Key, proposal: &Proposal) -> Rebuild {
 
 fn past_step(entry: &Entry) -> PastStep {
     let Entry { time, step, member, outcome, message, by, .. } = entry.clone();
-    PastStep { time: format!("{time:.0}"), step: step.into(), member, outcome: outcome.into(), message, by }
+    let step = step_kinds().map(|kind| kind.name).find(|&name| name == step).unwrap_or("other");
+    PastStep { time: format!("{time:.0}"), step, member, outcome: outcome.into(), message, by }
 }

@@ -1,6 +1,6 @@
 //! Which steps are shown, where there is room for only a few.
 
-use crate::ledger::{Entry, Verdict};
+use crate::layers::journal::{Entry, StepOutcome};
 
 /// How many steps a report and a status keep.
 pub const RECENT_STEPS: usize = 10;
@@ -13,7 +13,7 @@ pub fn recent_steps(steps: &[Entry]) -> Vec<&Entry> {
     for (index, entry) in steps.iter().enumerate() {
         let is_repeated =
             steps.get(index + 1).is_some_and(|next| next.step == entry.step && next.member == entry.member);
-        if excess > 0 && is_repeated && matches!(entry.outcome, Verdict::Failed | Verdict::Stale) {
+        if excess > 0 && is_repeated && matches!(entry.outcome, StepOutcome::Failed | StepOutcome::Stale) {
             excess -= 1;
         } else {
             shown.push(entry);
@@ -25,10 +25,10 @@ pub fn recent_steps(steps: &[Entry]) -> Vec<&Entry> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ledger::Ledger;
+    use crate::layers::journal::Ledger;
 
-    fn numbers_shown(runs: &[(usize, &str, Verdict)]) -> Vec<u64> {
-        let sample = Ledger::decode(include_bytes!("../ledger/format-1.json")).unwrap().steps.remove(0);
+    fn numbers_shown(runs: &[(usize, &str, StepOutcome)]) -> Vec<u64> {
+        let sample = Ledger::decode(include_bytes!("../journal/format-1.json")).unwrap().steps.remove(0);
         let attempts = runs.iter().flat_map(|&(count, member, outcome)| std::iter::repeat_n((member, outcome), count));
         let steps: Vec<_> = (1..)
             .zip(attempts)
@@ -39,7 +39,7 @@ mod tests {
 
     #[test]
     fn retries_give_way_before_changes_do() {
-        use Verdict::{Applied, Failed, Stale, Unknown};
+        use StepOutcome::{Applied, Failed, Stale, Unknown};
         assert_eq!(numbers_shown(&[(2, "a", Failed), (1, "a", Applied)]), [1, 2, 3]);
         assert_eq!(numbers_shown(&[(12, "a", Applied)]), [3, 4, 5, 6, 7, 8, 9, 10, 11, 12]);
         assert_eq!(

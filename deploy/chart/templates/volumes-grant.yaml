@@ -1,14 +1,9 @@
-{{- define "zk-autopilot.claimRules" }}
-- {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [delete]}
-{{- end -}}
-{{- define "zk-autopilot.volumeRules" }}
-# Volumes have no namespace, so the admission policy of the same name narrows this.
-- {apiGroups: [""], resources: [persistentvolumes], verbs: [get, patch]}
-{{- end -}}
-{{ include "zk-autopilot.grant" (dict "root" . "grant" "volumes" "rules" (include "zk-autopilot.claimRules" .)) }}
+{{- $rules := .Files.Get "files/grants.yaml" | fromYaml -}}
+{{ include "zk-autopilot.grant" (dict "root" . "grant" "volumes" "rules" $rules.volumes) }}
 {{- if .Values.grants.volumes }}
+{{- /* Volumes have no namespace, so the admission policy of the same name narrows this role. */}}
 {{- $shared := dict "root" . "name" (printf "%s-volumes" (include "zk-autopilot.sharedName" .)) }}
-{{ include "zk-autopilot.role" (merge (dict "rules" (include "zk-autopilot.volumeRules" .)) $shared) }}
+{{ include "zk-autopilot.role" (merge (dict "rules" $rules.volumesCluster) $shared) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -2,12 +2,12 @@
 
 use zk_exporter::process::{self, Failure};
 
-use super::course::{Goal, Scene};
-use crate::cli::terminal::printable;
-use crate::resource::StepRecord;
+use super::next_move::{ClusterState, Goal};
+use crate::layers::cli::terminal::printable;
+use crate::layers::crd::StepRecord;
 
-fn steps_of(scene: &Scene) -> &[StepRecord] {
-    scene.resource.status.as_ref().map_or(&[], |status| &status.recent_steps)
+fn steps_of(state: &ClusterState) -> &[StepRecord] {
+    state.resource.status.as_ref().map_or(&[], |status| &status.recent_steps)
 }
 
 /// Prints each thing once.
@@ -18,8 +18,8 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn since(scene: &Scene) -> Self {
-        Self { last: String::new(), steps: steps_of(scene).to_vec(), warnings: Vec::new() }
+    pub fn since(state: &ClusterState) -> Self {
+        Self { last: String::new(), steps: steps_of(state).to_vec(), warnings: Vec::new() }
     }
 
     pub fn say(&mut self, line: &str) -> Result<(), Failure> {
@@ -30,15 +30,15 @@ impl Progress {
         process::print(&printable(&format!("{line}\n")))
     }
 
-    pub fn tell_news(&mut self, scene: &Scene, goal: Goal) -> Result<(), Failure> {
-        for step in steps_of(scene).iter().filter(|step| step.outcome != "pending") {
+    pub fn tell_news(&mut self, state: &ClusterState, goal: Goal) -> Result<(), Failure> {
+        for step in steps_of(state).iter().filter(|step| step.outcome != "pending") {
             if !self.steps.contains(step) {
                 self.steps.push(step.clone());
                 process::print(&printable(&format!("  {}: {}\n", step.outcome, step.message)))?;
             }
         }
-        let warns = goal.to < goal.from && scene.cluster.as_ref().is_some_and(|cluster| cluster.retains_volumes);
-        for volume in scene.resource.status.iter().flat_map(|status| &status.unfit_volumes).filter(|_| warns) {
+        let warns = goal.to < goal.from && state.cluster.as_ref().is_some_and(|cluster| cluster.retains_volumes);
+        for volume in state.resource.status.iter().flat_map(|status| &status.unfit_volumes).filter(|_| warns) {
             if !self.warnings.contains(&volume.claim) {
                 self.warnings.push(volume.claim.clone());
                 process::print(&printable(&format!("Warning: {}\n", volume.message)))?;

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, from_value, json};
 
-use super::course::{Goal, Move, Scene, next};
-use crate::controller::workload::pravega::ClusterFacts;
-use crate::controller::workload::{PodFacts, SetFacts, Workload};
-use crate::orders::Pod;
-use crate::resource::EnsembleStatus;
+use super::next_move::{ClusterState, Goal, Move, next_move};
+use crate::layers::crd::EnsembleStatus;
+use crate::layers::k8s::workload::{ClusterFacts, PodFacts, SetFacts, Workload};
+use crate::layers::model::Pod;
 
 /// Three replicas of `zk`, with these fields of the status.
-fn scene(retire: &[&str], fields: Value) -> Scene {
+fn cluster_state(retire: &[&str], fields: Value) -> ClusterState {
     let set = json!({"metadata": {"name": "zk"}, "spec": {"replicas": 3, "selector": {}, "template": {}}});
     let mut status = json!(EnsembleStatus::default());
     status.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
@@ -21,7 +20,7 @@ fn scene(retire: &[&str], fields: Value) -> Scene {
     });
     let workload =
         Workload { set: SetFacts::of(&from_value(set).unwrap()), pods: BTreeMap::new(), claims: BTreeMap::new() };
-    Scene { resource: from_value(resource).unwrap(), workload, cluster: None }
+    ClusterState { resource: from_value(resource).unwrap(), workload, cluster: None }
 }
 
 fn waiting(reason: &str, message: &str) -> Value {
@@ -39,21 +38,24 @@ fn assert_refused(next: Move, cause: &str) {
 
 #[test]
 fn no_pod_is_retired_while_the_quorum_may_be_an_impostors() {
-    assert_eq!(next(&scene(&[], json!({})), to(1)), Move::Retire(vec!["zk-1".into(), "zk-2".into()]));
+    assert_eq!(next_move(&cluster_state(&[], json!({})), to(1)), Move::Retire(vec!["zk-1".into(), "zk-2".into()]));
     for reason in ["no_majority", "history_changed", "second_ensemble"] {
-        assert_refused(next(&scene(&[], waiting(reason, "Why.")), to(1)), "may hold the real data. Why.");
+        assert_refused(next_move(&cluster_state(&[], waiting(reason, "Why.")), to(1)), "may hold the real data. Why.");
     }
 }
 
 #[test]
 fn it_goes_back_on_its_own_retirements_and_on_no_others() {
-    let interrupted = scene(&["zk-1", "zk-2"], json!({}));
-    assert_eq!(next(&interrupted, to(3)), Move::Retire(Vec::new()));
-    assert_eq!(next(&interrupted, to(2)), Move::Retire(vec!["zk-2".into()]));
+    let interrupted = cluster_state(&["zk-1", "zk-2"], json!({}));
+    assert_eq!(next_move(&interrupted, to(3)), Move::Retire(Vec::new()));
+    assert_eq!(next_move(&interrupted, to(2)), Move::Retire(vec!["zk-2".into()]));
     for (retired, size) in [("zk-1", 2), ("zk-1", 3), ("zk-2", 4)] {
-        assert_refused(next(&scene(&[retired], json!({})), to(size)), retired);
+        assert_refused(next_move(&cluster_state(&[retired], json!({})), to(size)), retired);
     }
-    assert_eq!(next(&scene(&["zk-1"], json!({"spentRetirements": ["zk-1"]})), to(4)), Move::Retire(Vec::new()));
+    assert_eq!(
+        next_move(&cluster_state(&["zk-1"], json!({"spentRetirements": ["zk-1"]})), to(4)),
+        Move::Retire(Vec::new())
+    );
 }
 
 #[test]
@@ -61,7 +63,7 @@ fn a_leader_that_is_unreadable_is_waited_for_and_disabled_reconfig_is_not() {
     let unrepairable = |reason| {
         let time = "2025-01-01T00:00:00Z";
         let condition = json!({"type": "Repairable", "status": "False", "reason": reason, "message": "", "lastTransitionTime": time});
-        next(&scene(&["zk-2"], json!({"conditions": [condition]})), to(2))
+        next_move(&cluster_state(&["zk-2"], json!({"conditions": [condition]})), to(2))
     };
     assert!(matches!(unrepairable("LeaderUnreadable"), Move::Wait(_)));
     assert_refused(unrepairable("ReconfigDisabled"), "cannot change this ensemble");
@@ -69,23 +71,32 @@ fn a_leader_that_is_unreadable_is_waited_for_and_disabled_reconfig_is_not() {
 
 #[test]
 fn a_scale_up_onto_an_unfit_volume_needs_the_flag() {
-    let mut scene =
-        scene(&[], json!({"unfitVolumes": [{"ordinal": 3, "claim": "data-zk-3", "message": "Delete it."}]}));
-    scene.cluster = Some(ClusterFacts { replicas: 3, retains_volumes: true, client_port: None, domain: String::new() });
-    assert_refused(next(&scene, to(4)), "Delete it.");
-    assert_eq!(next(&scene, Goal { keeps_volumes: true, ..to(4) }), Move::Resize);
+    let mut state =
+        cluster_state(&[], json!({"unfitVolumes": [{"ordinal": 3, "claim": "data-zk-3", "message": "Delete it."}]}));
+    state.cluster = Some(ClusterFacts { replicas: 3, retains_volumes: true, client_port: None, domain: String::new() });
+    assert_refused(next_move(&state, to(4)), "Delete it.");
+    assert_eq!(next_move(&state, Goal { keeps_volumes: true, ..to(4) }), Move::Resize);
 }
 
 #[test]
 fn it_deletes_only_a_drained_pod_that_the_controller_may_not_evict() {
     let lingering = |mut status: Value, voters: &[&str], ready| {
         status["voterPods"] = json!(voters);
-        let mut scene = scene(&[], status);
+        let mut state = cluster_state(&[], status);
         let pod = Pod { name: "zk-4".into(), ordinal: 4, uid: "uid".into(), ready, ..Pod::default() };
-        scene.workload.pods.insert(4, PodFacts { revision: None, pod });
-        next(&scene, to(3)) == Move::Dismiss("zk-4".into(), "uid".into())
+        state.workload.pods.insert(4, PodFacts { revision: None, pod });
+        next_move(&state, to(3)) == Move::Dismiss("zk-4".into(), "uid".into())
     };
-    let refused = || waiting("forbidden", "Cannot evict pod zk-4: no grant.");
+    let refused_for = |step: &str, pod: &str| {
+        let mut status = waiting("forbidden", "");
+        status["nextStep"] = json!({"step": step, "member": format!("{pod}.zk:2181"), "message": ""});
+        status
+    };
+    let refused = || refused_for("dismiss", "zk-4");
+    assert!(
+        !lingering(refused_for("restart", "zk-4"), &[], false)
+            && !lingering(refused_for("dismiss", "zk-1"), &[], false)
+    );
     assert!(lingering(refused(), &[], false));
     assert!(!lingering(refused(), &["zk-4"], false));
     assert!(!lingering(refused(), &[], true));

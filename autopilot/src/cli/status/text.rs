@@ -7,8 +7,8 @@ use kube::ResourceExt;
 use zk_exporter::assess::Health;
 use zk_exporter::check::{columns, finding, paragraph};
 
-use crate::cli::approve::account;
-use crate::resource::{EnsembleStatus, MemberStatus, ZookeeperEnsemble};
+use crate::layers::cli::approve::account;
+use crate::layers::crd::{EnsembleStatus, MemberStatus, ZookeeperEnsemble};
 
 pub struct Row<'a> {
     pub resource: &'a ZookeeperEnsemble,

@@ -1,0 +1,60 @@
+//! The subcommands.
+
+use std::process::ExitCode;
+
+use zk_exporter::process::{self, Failure};
+
+use super::{adopt, approve, controller, discover, pause, plan, release, run, scale, status};
+use crate::layers::crd::crd_yaml;
+
+/// Repairs the membership of ZooKeeper ensembles, and waits with a reason where it cannot be sure.
+#[derive(clap::Parser)]
+#[command(name = "zk-autopilot", version = zk_exporter::VERSION)]
+#[non_exhaustive]
+pub enum Cli {
+    /// Print the step that it would take next. Changes nothing.
+    Plan(Box<plan::Flags>),
+    /// Look after one ensemble, on a host without Kubernetes.
+    Run(Box<run::Flags>),
+    /// Look after every ZookeeperEnsemble resource.
+    Controller(Box<controller::Flags>),
+    /// Hand an ensemble to the copies of `run` that have this owner and these members. Takes no step.
+    Adopt(Box<adopt::Flags>),
+    /// List the votes that were taken and not given back, and remove /zk-autopilot. Stop the autopilot first.
+    Release(Box<release::Flags>),
+    /// Print a resource in Observe mode for each ZooKeeper in the cluster that has none.
+    Discover(Box<discover::Flags>),
+    /// Show the ensembles of a cluster, or one of them, from their resources.
+    Status(Box<status::Flags>),
+    /// Stop the steps for one ensemble. It is still observed.
+    Pause(Box<pause::Flags>),
+    /// End a pause.
+    Resume(Box<pause::ResumeFlags>),
+    /// Change the number of an ensemble's pods, draining those that leave first.
+    Scale(Box<scale::Flags>),
+    /// Approve the rebuild that an ensemble's status proposes.
+    Approve(Box<approve::Flags>),
+    /// Print the CustomResourceDefinition.
+    Crd,
+    /// Print the script that completes this command in a shell.
+    Completions(process::Completions),
+}
+
+pub async fn run_command(cli: Cli) -> Result<ExitCode, Failure> {
+    match cli {
+        Cli::Plan(flags) => plan::main(*flags).await?,
+        Cli::Run(flags) => run::main(*flags).await?,
+        Cli::Controller(flags) => controller::main(*flags).await?,
+        Cli::Adopt(flags) => adopt::main(*flags).await?,
+        Cli::Release(flags) => release::main(*flags).await?,
+        Cli::Discover(flags) => discover::main(*flags).await?,
+        Cli::Status(flags) => return status::main(*flags).await,
+        Cli::Pause(flags) => pause::pause(*flags).await?,
+        Cli::Resume(flags) => pause::resume(*flags).await?,
+        Cli::Scale(flags) => scale::main(*flags).await?,
+        Cli::Approve(flags) => approve::main(*flags).await?,
+        Cli::Crd => process::print(&crd_yaml().map_err(Failure::Runtime)?)?,
+        Cli::Completions(completions) => completions.print::<Cli>()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

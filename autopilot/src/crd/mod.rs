@@ -1,0 +1,17 @@
+//! The `ZookeeperEnsemble` custom resource. The CRD is generated from these types.
+
+mod access;
+mod policy;
+mod proposal;
+mod scaling;
+mod source;
+mod spec;
+mod status;
+
+pub use access::{AdminSpec, DigestSpec, TlsSpec};
+pub use policy::PolicySpec;
+pub use proposal::{APPROVE, Evidence, ProposalStatus};
+pub use scaling::{Recovery, ScaleTarget, UnfitVolume};
+pub use source::{DEFAULT_CLUSTER_DOMAIN, PravegaSource, StatefulSetSource};
+pub use spec::{EnsembleSpec, ProbeBy, RepairsSpec, ScaleGuard, ZookeeperEnsemble, crd_yaml};
+pub use status::{EnsembleStatus, FindingStatus, MemberStatus, NextStep, StepRecord, Waiting};

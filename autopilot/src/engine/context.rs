@@ -1,0 +1,138 @@
+//! What an engine keeps between two probes, and how it probes, decides and publishes.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::watch;
+use zk_exporter::assess::Assessment;
+
+use super::platform::Platform;
+use super::zookeeper::ZkClient;
+use crate::layers::journal::{Entry, StepOutcome};
+use crate::layers::model::{DesiredState, Draft, MemberList, Mode, Retry, SpecSnapshot, Wait};
+use crate::layers::planner::{Decision, Planner, Step, notes};
+use crate::layers::report::{Report, log_changes};
+use crate::layers::track::{Situation, Tracker};
+
+/// The least time between two probes, however many changes call for them. Each adds lines to the servers' logs.
+pub(super) const MIN_INTERVAL: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    pub interval: Duration,
+    pub probe_timeout: Duration,
+    pub session_timeout: Duration,
+    /// A session must be shorter, where there is a Lease.
+    pub lease_duration: Option<Duration>,
+}
+
+/// The runtime's clock, which a simulation can drive.
+pub(super) fn now() -> Instant {
+    tokio::time::Instant::now().into_std()
+}
+
+pub(super) struct Context<P, Z> {
+    pub platform: P,
+    pub client: Z,
+    pub timing: Timing,
+    pub planner: Planner,
+    pub tracker: Tracker,
+    pub members: MemberList,
+    pub retry: Retry,
+    pub takes_steps: bool,
+    /// How many times in a row someone else has had the lock.
+    pub lockouts: u32,
+    /// The number of our own step, until its outcome is on record.
+    pub in_flight: Option<u64>,
+    /// Empty until the first probe.
+    pub reports: watch::Sender<Option<Report>>,
+}
+
+impl<P: Platform, Z: ZkClient> Context<P, Z> {
+    pub async fn probe(&mut self, spec: &SpecSnapshot) -> Arc<Assessment> {
+        let Ok(desired @ DesiredState { members, .. }) = &spec.desired else {
+            self.tracker.reset_timers();
+            return Arc::default();
+        };
+        if *members != self.members {
+            // A list that shares no member with the last is another ensemble, to which nothing remembered applies.
+            if members.entries().iter().all(|entry| self.members.entry(&entry.address).is_none()) {
+                self.client.forget();
+                self.tracker = Tracker::default();
+            }
+            self.members = members.clone();
+        }
+        let Timing { interval, probe_timeout, session_timeout, .. } = self.timing;
+        let (targets, access, platform) = (members.targets(), desired.probing_access(), &self.platform);
+        let assessment = self.client.probe(&targets, &access, probe_timeout, |at| platform.may_probe(at)).await;
+        // With nothing wrong, two probes can be this far apart: a pause, a session that does not open, a probe.
+        self.tracker.observe(&assessment, members, now(), 2 * (interval + probe_timeout) + session_timeout);
+        // Whoever acts in our place may write the ledger meanwhile.
+        if self.platform.may_act().is_err() || desired.mode == Mode::Observe {
+            self.tracker.ledger.forget();
+            self.tracker.cluster_size = None;
+            self.publish(|report| report.ledger = None);
+        }
+        // New credentials may be the first, which protect the znode, or the ones that were lacking. A new approval
+        // may end what has kept us out.
+        let keys = |it: &DesiredState| (it.access.digest.clone(), it.consents.approved.clone());
+        let last = self.reports.borrow().as_ref().and_then(|report| report.spec.desired.as_ref().ok().map(keys));
+        if last.is_some_and(|last| last != keys(desired)) {
+            self.tracker.start_over();
+            self.retry.reset();
+        }
+        self.tracker.ledger.follow_owner(&self.platform.owner());
+        Arc::new(assessment)
+    }
+
+    pub fn situation<'a>(&'a self, desired: &'a DesiredState, assessment: &'a Assessment) -> Situation<'a> {
+        let awaits_alert = desired.mode == Mode::OnAlert && !self.platform.is_alerting();
+        Situation { awaits_alert, ..Situation::new(assessment, desired, &self.tracker, now()) }
+    }
+
+    pub fn decide(&self, spec: &SpecSnapshot, assessment: &Assessment) -> Decision {
+        match &spec.desired {
+            Ok(desired) => {
+                Decision::make(self.planner, self.situation(desired, assessment), desired, self.platform.may_act())
+            }
+            Err(wait) => Decision::Wait { wait: wait.clone(), next: None },
+        }
+    }
+
+    /// Decides, and publishes the decision with what it was made from.
+    pub fn decide_and_report(&self, spec: &SpecSnapshot, assessment: &Arc<Assessment>) -> Decision {
+        let decision = self.decide(spec, assessment);
+        let deployed = spec.desired.as_ref().ok().filter(|desired| desired.members.stateful_set().is_some());
+        let mut notes = deployed.map(|desired| notes(self.situation(desired, assessment))).unwrap_or_default();
+        // People pause in order to study a proposal. Under any other hold it could not be carried out.
+        if deployed.is_some_and(|desired| desired.hold.is_some() && !desired.is_paused()) {
+            notes.proposal = None;
+        }
+        self.reports.send_modify(|report| {
+            log_changes(report.as_ref(), assessment, &decision);
+            let next = Report::succeed(report.take(), spec.clone(), assessment.clone(), decision.clone(), now().into());
+            *report = Some(Report { notes, ..next });
+        });
+        decision
+    }
+
+    pub fn publish(&self, amend: impl FnOnce(&mut Report)) {
+        self.reports.send_modify(|report| report.as_mut().map_or((), amend));
+    }
+
+    /// Reports a step that is not in the ledger.
+    pub fn report_unsent(&self, step: &Step, outcome: StepOutcome, remark: Option<&str>) {
+        let mut entry = Entry::pending(0, step, &step.before, &self.platform.owner().identity, self.client.wall_time());
+        entry.conclude(outcome, remark);
+        self.publish(|report| report.record(&entry));
+    }
+
+    pub fn back_off(&mut self, step: Option<&Draft>, wait: Wait) {
+        self.tracker.back_off(step, wait.until(now() + self.retry.pause()));
+    }
+
+    /// A short pause that differs between rivals.
+    pub fn jitter(&mut self) -> Duration {
+        MIN_INTERVAL + Duration::from_millis(self.client.random() % 400)
+    }
+}

@@ -1,0 +1,16 @@
+//! The loop that looks after one ensemble. It reaches the world through two ports: ZooKeeper and the platform.
+
+mod context;
+mod execute;
+mod locked_ledger;
+mod observe_mode;
+mod platform;
+mod reconcile;
+mod zookeeper;
+
+pub use context::Timing;
+pub use execute::UNSETTLED;
+pub use locked_ledger::LOCKED;
+pub use platform::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED, no_pods};
+pub use reconcile::Engine;
+pub use zookeeper::{Stored, ZkClient, ZkSession};

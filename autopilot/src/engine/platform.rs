@@ -1,0 +1,79 @@
+//! The port to whatever the members and the engine run on: Kubernetes, or a plain host.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use zk_exporter::discover::Address;
+use zk_exporter::membership::Membership;
+
+use crate::layers::journal::Owner;
+use crate::layers::model::{Action, SpecSnapshot, Wait, wait_reasons};
+
+wait_reasons! {
+    /// The last step failed, and is tried again after a growing pause.
+    pub STEP_FAILED: Blocked = "step_failed";
+    /// The resource or its StatefulSet cannot be read from the API server.
+    pub API_UNAVAILABLE: Blocked = "api_unavailable";
+    /// A step is due, and this replica may not act.
+    pub STANDBY: Pending = "standby";
+}
+
+/// How an action ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The config was read back, and is what the step should have made; or the eviction was accepted.
+    Applied,
+    /// Someone else changed the config or the pod first, and nothing was done.
+    Stale,
+    /// Nothing was done, for a reason that trying again at once would not mend.
+    Failed(Wait),
+    /// It was sent, and may or may not have taken effect. It is never sent again: the next plan starts afresh.
+    Unknown,
+}
+
+pub trait Platform: Sync {
+    /// `config` is the ensemble's as last seen, which may name members that the platform has let go of. `None` until
+    /// the caches are filled.
+    fn cached_spec(&mut self, config: Option<&Membership>) -> Option<SpecSnapshot>;
+
+    /// From the source, since a step must not rest on a cache that has gone stale.
+    fn read_spec(&mut self, config: Option<&Membership>) -> impl Future<Output = SpecSnapshot>;
+
+    /// Resolves when the spec, the right to act or the alerts may have changed.
+    fn changed(&mut self) -> impl Future<Output = ()>;
+
+    /// Whether an address that only the ensemble's config names may be probed.
+    fn may_probe(&self, address: &Address) -> bool;
+
+    /// Whether this process may act at this instant.
+    fn may_act(&self) -> Result<(), Wait>;
+
+    /// The earliest that another replica can take the Lease, where there is one.
+    fn lease_expiry(&self) -> Option<Instant> {
+        None
+    }
+
+    fn owner(&self) -> Owner;
+
+    /// Whether an alert for the ensemble is firing at this instant.
+    fn is_alerting(&self) -> bool;
+
+    /// The steps that a predecessor has recorded as due in `Observe` mode.
+    fn due_steps(&self) -> BTreeSet<String> {
+        BTreeSet::new()
+    }
+
+    /// Whether an action on a member would be allowed. It changes nothing.
+    fn dry_run(&self, _action: &Action) -> impl Future<Output = Result<(), Wait>> {
+        async { Err(no_pods()) }
+    }
+
+    fn execute(&self, _action: &Action) -> impl Future<Output = Outcome> {
+        async { Outcome::Failed(no_pods()) }
+    }
+}
+
+pub fn no_pods() -> Wait {
+    STEP_FAILED.because("Only the controller can evict a pod.")
+}

@@ -1,0 +1,120 @@
+//! The loop: probe, decide, execute, report.
+
+use std::time::{Duration, Instant};
+
+use tokio::sync::watch;
+use tokio::time::sleep_until;
+use tokio_util::sync::CancellationToken;
+use zk_exporter::assess::Assessment;
+
+use super::context::{Context, MIN_INTERVAL, Timing, now};
+use super::execute::execute;
+use super::observe_mode::record_due_steps;
+use super::platform::Platform;
+use super::zookeeper::ZkClient;
+use crate::layers::model::{Action, Retry, SpecSnapshot};
+use crate::layers::planner::{Decision, Planner, Step, needs_ledger_sync};
+use crate::layers::report::Report;
+
+/// How long an engine that is told to stop goes on, to finish a step that it has begun.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
+/// How long an action that would be refused waits for its next dry run.
+const DRY_RUN_PAUSE: Duration = Duration::from_secs(10);
+
+pub struct Engine<P, Z>(Context<P, Z>);
+
+impl<P: Platform, Z: ZkClient> Engine<P, Z> {
+    pub fn new(platform: P, mut client: Z, timing: Timing) -> Self {
+        let retry = Retry::new(Duration::from_secs(1), Duration::from_secs(300)).seeded(client.random());
+        let (planner, tracker, members, lockouts, in_flight, reports) = Default::default();
+        Self(Context {
+            platform,
+            client,
+            timing,
+            planner,
+            tracker,
+            members,
+            retry,
+            takes_steps: true,
+            lockouts,
+            in_flight,
+            reports,
+        })
+    }
+
+    pub(crate) fn with_planner(self, planner: Planner) -> Self {
+        Self(Context { planner, ..self.0 })
+    }
+
+    /// An engine that only keeps the ledger.
+    pub fn without_steps(self) -> Self {
+        Self(Context { takes_steps: false, ..self.0 })
+    }
+
+    pub fn reports(&self) -> watch::Receiver<Option<Report>> {
+        self.0.reports.subscribe()
+    }
+
+    /// Runs until `stop`, and a little longer if a member that it has detached is not back in the config yet.
+    pub async fn run(mut self, stop: CancellationToken) {
+        while !stop.is_cancelled() {
+            let Some(next) = self.reconcile(&stop).await else { break };
+            let earliest = now() + MIN_INTERVAL;
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => break,
+                () = self.0.platform.changed() => {}
+                () = sleep_until(next.into()) => {}
+            }
+            sleep_until(earliest.into()).await;
+        }
+        let deadline = now() + SHUTDOWN_GRACE;
+        while self.0.tracker.promoting_until(now()).is_some() && now() < deadline {
+            self.reconcile(&CancellationToken::new()).await;
+            sleep_until((now() + MIN_INTERVAL).into()).await;
+        }
+    }
+
+    /// One probe, and the session that it calls for. Returns when to probe again, unless `stop` ended the probe.
+    pub async fn reconcile(&mut self, stop: &CancellationToken) -> Option<Instant> {
+        let context = &mut self.0;
+        let usual = now() + context.timing.interval;
+        let Some(spec) = context.platform.cached_spec(context.client.config()) else { return Some(usual) };
+        let assessment = stop.run_until_cancelled(context.probe(&spec)).await?;
+        let tried = stop.run_until_cancelled(dry_run(context, &spec, &assessment)).await?;
+        let decision = context.decide_and_report(&spec, &assessment);
+        spec.desired.iter().for_each(|desired| record_due_steps(context, desired, &assessment));
+        let step = match &decision {
+            // Time has passed, so another action may have fallen due since the dry run.
+            Decision::Act(step) if step.action.pod().is_some() && Some(&step.action) != tried.as_ref() => {
+                return Some(now());
+            }
+            Decision::Act(step) => Some(step),
+            Decision::Wait { .. } => None,
+        };
+        let needs_sync = || spec.desired.as_ref().is_ok_and(|it| needs_ledger_sync(context.situation(it, &assessment)));
+        let may_act = context.platform.may_act();
+        if spec.allows_writing() && may_act.is_ok() && (step.is_some() || needs_sync()) && !stop.is_cancelled() {
+            let finished = execute(context, &assessment, step).await;
+            return Some(if finished { now() } else { usual.min(now() + context.jitter()) });
+        }
+        let waits = decision.wait().into_iter().chain(may_act.as_ref().err()).filter_map(|wait| wait.due);
+        let soon = context.tracker.promoting_until(now()).map(|_| now());
+        Some(waits.chain(context.tracker.next_session(now())).chain(soon).fold(usual, Instant::min))
+    }
+}
+
+/// Tries the action on a pod that is due, so that one that would be refused costs no session and leaves no record.
+async fn dry_run(
+    context: &mut Context<impl Platform, impl ZkClient>,
+    spec: &SpecSnapshot,
+    assessment: &Assessment,
+) -> Option<Action> {
+    spec.desired.as_ref().ok()?.members.stateful_set()?;
+    let Decision::Act(Step { draft, .. }) = context.decide(spec, assessment) else { return None };
+    draft.action.pod()?;
+    if let Err(refusal) = context.platform.dry_run(&draft.action).await {
+        context.tracker.back_off(Some(&draft), refusal.until(now() + DRY_RUN_PAUSE));
+    }
+    Some(draft.action)
+}

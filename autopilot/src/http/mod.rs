@@ -1,0 +1,5 @@
+//! What the listener serves.
+
+mod registry;
+
+pub use registry::{Registration, Registry, ReportSource};

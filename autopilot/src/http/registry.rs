@@ -1,0 +1,134 @@
+//! The latest report of every ensemble, for `/metrics` and the status page.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use tokio::sync::watch;
+use zk_exporter::assess::Assessment;
+use zk_exporter::metrics::{Exposition, Scope, Selection, legacy};
+use zk_exporter::web::{Panel, Post, Scrape, Site, StatusCode, UnknownEnsemble};
+
+use crate::layers::alerts::{ALERTS_OFF, Inbox, Receiver};
+use crate::layers::lease::Tenure;
+use crate::layers::model::Key;
+use crate::layers::planner::Decision;
+use crate::layers::report::{Report, panel, record_metrics, record_posts};
+use crate::layers::safety::NO_ALERT;
+
+/// Gives the latest report, which there is none of until the first probe.
+pub type ReportSource = Arc<dyn Fn() -> Option<Report> + Send + Sync>;
+
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Registration {
+    pub reports: ReportSource,
+    /// Absent where there is no Lease.
+    pub tenure: Option<watch::Receiver<Option<Tenure>>>,
+    /// Absent where alerts are of no use.
+    pub inbox: Option<Inbox>,
+}
+
+impl Registration {
+    pub fn new(
+        reports: watch::Receiver<Option<Report>>,
+        tenure: Option<watch::Receiver<Option<Tenure>>>,
+        inbox: Option<Inbox>,
+    ) -> Self {
+        Self { reports: Arc::new(move || reports.borrow().clone()), tenure, inbox }
+    }
+}
+
+/// It serves the assessments that were last planned from, and never probes, so a graph shows what the autopilot saw.
+#[derive(Default)]
+pub struct Registry {
+    registrations: Mutex<BTreeMap<Key, Registration>>,
+    ready: AtomicBool,
+    selection: Selection,
+    receiver: Receiver,
+}
+
+impl Registry {
+    pub fn new(selection: Selection, receiver: Receiver) -> Arc<Self> {
+        Arc::new(Self { selection, receiver, ..Self::default() })
+    }
+
+    pub fn register(&self, key: Key, registration: Registration) {
+        self.registrations().insert(key, registration);
+    }
+
+    pub fn unregister(&self, key: &Key) {
+        self.registrations().remove(key);
+    }
+
+    /// Says that every ensemble there is has been registered.
+    pub fn set_ready(&self) {
+        self.ready.store(true, Ordering::Relaxed);
+    }
+
+    /// Adds what an engine cannot know: that the alert which it waits for cannot come.
+    pub fn annotate(&self, mut report: Report) -> Report {
+        if let Decision::Wait { wait, .. } = &mut report.decision
+            && wait.reason == NO_ALERT
+            && !self.receiver.is_on()
+        {
+            wait.message = format!("{} {}", wait.message, ALERTS_OFF);
+        }
+        report
+    }
+
+    fn inbox(&self, key: &Key) -> Option<Inbox> {
+        self.registrations().get(key)?.inbox.clone()
+    }
+
+    fn registrations(&self) -> MutexGuard<'_, BTreeMap<Key, Registration>> {
+        self.registrations.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn snapshot(&self) -> Vec<(Key, Option<Report>, bool)> {
+        let held = |tenure: &watch::Receiver<Option<Tenure>>| tenure.borrow().is_some_and(|t| t.holds(Instant::now()));
+        let read = |(key, entry): (&Key, &Registration)| {
+            (key.clone(), (entry.reports)(), entry.tenure.as_ref().is_none_or(held))
+        };
+        self.registrations().iter().map(read).collect()
+    }
+}
+
+impl Site for Registry {
+    const PROGRAM: &str = "zk-autopilot";
+    const DEFAULT_ADDRESS: &str = ":9142";
+    const TAKES_ALERTS: bool = true;
+
+    async fn metrics(&self, scrape: &Scrape) -> Result<Exposition, UnknownEnsemble> {
+        let chosen = scrape.choose(self.snapshot(), |(key, ..), name| key.answers_to(name))?;
+        let (mut out, unknown) = (Exposition::default(), Assessment::default());
+        for (key, report, lease_held) in chosen {
+            let scope = Scope::ensemble(&key.name);
+            let scope =
+                key.namespace.iter().fold(scope, |scope, namespace| scope.with("ensemble_namespace", namespace));
+            let assessment = report.as_ref().map_or(&unknown, |report| &report.assessment);
+            self.selection.record(&mut out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
+            let is_alerting = self.inbox(&key).is_some_and(|inbox| inbox.alarm.is_firing());
+            record_metrics(&mut out, &scope, report.as_ref(), lease_held, is_alerting);
+        }
+        self.receiver.counted().for_each(|(outcome, count)| record_posts(&mut out, outcome.into(), count));
+        Ok(self.selection.finish(out, Self::PROGRAM))
+    }
+
+    async fn panels(&self, scrape: &Scrape) -> Result<Vec<Panel>, UnknownEnsemble> {
+        let chosen = scrape.choose(self.snapshot(), |(key, ..), name| key.answers_to(name))?;
+        let show = |(key, report, lease_held): (Key, Option<Report>, bool)| {
+            panel(&key, report.map(|report| self.annotate(report)).as_ref(), lease_held)
+        };
+        Ok(chosen.into_iter().map(show).collect())
+    }
+
+    async fn alerts(&self, post: Post) -> (StatusCode, String) {
+        self.receiver.answer(post, |key| self.readiness().map(|()| self.inbox(key))).await
+    }
+
+    fn readiness(&self) -> Result<(), &'static str> {
+        if self.ready.load(Ordering::Relaxed) { Ok(()) } else { Err("the resources have not been listed yet") }
+    }
+}

@@ -1,0 +1,13 @@
+//! The ledger, which the znode `/zk-autopilot` holds: its formats, and whose it is. Nothing here does I/O.
+
+mod entry;
+mod format;
+mod ledger;
+mod ownership;
+mod pods;
+
+pub use entry::{Entry, StepOutcome};
+pub use format::{ADD_STEP, DETACH_STEP, DISMISS_STEP, UnknownFields};
+pub use ledger::{LEDGER_UNREADABLE, LOCK_PATH, Ledger, MAX_CHANGES, PATH};
+pub use ownership::{Adopt, AdoptCommand, HISTORY_CHANGED, OTHER_LIST, OTHER_OWNER, Owner, Ownership, ownership};
+pub use pods::{PodRecords, RebuildRecord};

@@ -1,0 +1,72 @@
+//! Calls to the API server, none of which may hang.
+
+use std::time::Duration;
+
+use kube::api::{ApiResource, DynamicObject};
+use kube::{Api, Client, Config};
+use zk_exporter::process::Failure;
+
+use crate::layers::crd::ZookeeperEnsemble;
+
+pub const CALL_TIMEOUT: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+pub enum ApiError {
+    #[error("the API server did not answer in time")]
+    Timeout,
+    #[error("{}", explain(.0))]
+    Kube(#[from] kube::Error),
+}
+
+impl ApiError {
+    /// The HTTP status, if the server answered.
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Kube(kube::Error::Api(status)) => Some(status.code),
+            _ => None,
+        }
+    }
+
+    /// Whether someone else wrote or made the object first.
+    pub fn is_conflict(&self) -> bool {
+        self.code() == Some(409)
+    }
+
+    /// Whether asking again would get the same answer.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.code(), Some(400 | 403 | 404 | 422))
+    }
+}
+
+/// The server's own words, or else the root cause.
+pub fn explain(error: &(dyn std::error::Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    let refusal = causes.clone().find_map(|cause| match cause.downcast_ref() {
+        Some(kube::Error::Api(status)) => Some(status.message.trim().to_owned()),
+        _ => None,
+    });
+    refusal.or_else(|| causes.last().map(ToString::to_string)).unwrap_or_default()
+}
+
+pub async fn bounded<T>(limit: Duration, call: impl Future<Output = kube::Result<T>>) -> Result<T, ApiError> {
+    Ok(tokio::time::timeout(limit, call).await.map_err(|_| ApiError::Timeout)??)
+}
+
+pub async fn connect() -> Result<Client, Failure> {
+    let unusable = |error: &dyn std::fmt::Display| {
+        Failure::Runtime(format!("no usable Kubernetes configuration; run in a pod or set KUBECONFIG ({error})"))
+    };
+    let mut config = Config::infer().await.map_err(|error| unusable(&error))?;
+    // Each caller has its own deadline and its own backoff.
+    config.default_retry = false;
+    Client::try_from(config).map_err(|error| unusable(&error))
+}
+
+/// The resources, untyped, so that one that cannot be read does not fail the list of all.
+pub fn ensembles(client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
+    let kind = ApiResource::erase::<ZookeeperEnsemble>(&());
+    match namespace {
+        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &kind),
+        None => Api::all_with(client.clone(), &kind),
+    }
+}

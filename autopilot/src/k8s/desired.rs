@@ -1,0 +1,41 @@
+//! Turns a resource, and the objects that it names, into the desired state. Nothing here does I/O.
+
+use zk_exporter::access::{Access, AdminSettings};
+
+use super::inputs::{Inputs, invalid};
+use super::layout::Layout;
+use super::member_list::{listed_members, pod_members};
+use super::secrets;
+use crate::layers::crd::AdminSpec;
+use crate::layers::model::{Consents, DesiredState, Wait};
+
+pub fn desired_state(inputs: Inputs<'_>) -> Result<DesiredState, Wait> {
+    let spec = inputs.spec;
+    let policy = spec.policy.to_policy().map_err(invalid)?;
+    let (members, foreign) = match Layout::of(spec, &inputs.workload, &inputs.cluster)? {
+        Some(layout) => (pod_members(&inputs, &layout)?, layout.hold),
+        None => (listed_members(spec, inputs.allowed)?, None),
+    };
+    let Inputs { tls_secret, digest_secret, previous_tls, state, max_mode, .. } = inputs;
+    let tls = spec.tls.as_ref().map(|tls| secrets::tls(tls, tls_secret, previous_tls)).transpose()?;
+    let admin = spec.admin.clone().map(|AdminSpec { port, path, tls: secure, only }| {
+        let settings = AdminSettings { port: port.try_into().unwrap_or(0), path, tls: secure, only };
+        settings.with(tls.as_ref()).map_err(|problem| invalid(format!("spec.admin: {problem}")))
+    });
+    // Probing needs no digest, so it goes on without one.
+    let (digest, hold) =
+        match spec.digest.as_ref().map(|it| secrets::digest(&it.secret_name, digest_secret)).transpose() {
+            Ok(digest) => (digest, None),
+            Err(wait) => (None, Some(wait)),
+        };
+    let access = Access { admin: admin.transpose()?, tls, digest, ..Access::default() };
+    let consents = Consents { settings: spec.repair_settings(), proposed: state.proposed, approved: state.approved };
+    Ok(DesiredState {
+        consents,
+        mode: spec.mode.min(max_mode),
+        policy,
+        members,
+        access,
+        hold: state.pause.or(foreign).or(hold),
+    })
+}

@@ -1,0 +1,164 @@
+//! Runs an [`Elector`] against one Lease on the API server.
+
+use std::time::{Duration, Instant};
+
+use futures::StreamExt;
+use jiff::Timestamp;
+use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use kube::Api;
+use kube::api::{ObjectMeta, PostParams};
+use kube::runtime::{WatchStreamExt, watcher};
+use tokio::sync::watch;
+use tokio::time::{sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
+use tracing::{info, warn};
+
+use super::api::{ApiError, bounded};
+use crate::layers::lease::{Elector, Record, Tenure};
+use crate::layers::model::Retry;
+
+pub struct LeaderElection {
+    api: Api<Lease>,
+    /// Of the Lease, should it have to be made.
+    metadata: ObjectMeta,
+    elector: Elector,
+    /// The time between renewals, and the bound on each call, so that a call that hangs leaves time for another.
+    period: Duration,
+    /// The Lease as we last wrote it, which spares a holder from reading it back.
+    written: Option<Lease>,
+    tenure: watch::Sender<Option<Tenure>>,
+}
+
+impl LeaderElection {
+    pub fn new(api: Api<Lease>, metadata: ObjectMeta, identity: String, duration: Duration) -> Self {
+        let (elector, tenure) = (Elector::new(identity, duration), watch::Sender::new(None));
+        Self { api, metadata, elector, period: duration / 5, written: None, tenure }
+    }
+
+    /// Always current, but notifies only when a tenure begins or ends.
+    pub fn tenure(&self) -> watch::Receiver<Option<Tenure>> {
+        self.tenure.subscribe()
+    }
+
+    /// Contends until `stop`, and then hands the Lease over. Nothing may act on the tenure once `stop` is cancelled.
+    pub async fn run(mut self, stop: CancellationToken) {
+        stop.run_until_cancelled(self.contend()).await;
+        self.publish(None);
+        if let Ok(Err(error)) = timeout(self.period.min(Duration::from_secs(2)), self.resign()).await {
+            warn!("cannot hand the Lease over, so it will run out: {error}");
+        }
+    }
+
+    async fn contend(&mut self) {
+        // The watch only says when to look. Every decision is made on a read or on our own write.
+        let mut changes = watcher::watch_object(self.api.clone(), self.name()).default_backoff().boxed();
+        let mut retry = Retry::new(self.period / 10, self.period);
+        let mut failing = false;
+        loop {
+            let next = match self.round().await {
+                Ok(next) => {
+                    retry.reset();
+                    failing = false;
+                    next
+                }
+                Err(error) => {
+                    if !error.is_conflict() && !std::mem::replace(&mut failing, true) {
+                        warn!("cannot reach the Lease, and will keep trying: {error}");
+                    }
+                    let tenure = *self.tenure.borrow();
+                    self.publish(tenure.filter(|tenure| tenure.holds(Instant::now())));
+                    Instant::now() + retry.pause()
+                }
+            };
+            let foreign_change = async {
+                while let Some(change) = changes.next().await {
+                    if change.is_ok_and(|lease| lease.is_none_or(|lease| !self.elector.is_ours(&read(&lease)))) {
+                        return;
+                    }
+                }
+                std::future::pending().await
+            };
+            tokio::select! {
+                () = sleep_until(next.into()) => {}
+                () = foreign_change => self.written = None,
+            }
+        }
+    }
+
+    /// Takes, renews or observes the Lease, and returns when to do so again.
+    async fn round(&mut self) -> Result<Instant, ApiError> {
+        let found = match self.written.take() {
+            Some(lease) => Some(lease),
+            None => bounded(self.period, self.api.get_opt(self.name())).await?,
+        };
+        let now = Instant::now();
+        // The API server keeps microseconds, and our own record must read back equal.
+        let wall = Timestamp::from_microsecond(Timestamp::now().as_microsecond()).unwrap_or_default();
+        let before = found.as_ref().map(read);
+        if before.as_ref().is_none_or(|record| !self.elector.is_ours(record)) {
+            self.publish(None);
+        }
+        let record = match self.elector.consider(before.as_ref(), now, wall) {
+            Ok(record) => record,
+            Err(free_at) => return Ok(free_at.min(now + self.period)),
+        };
+        self.written = Some(self.write(found, &record).await?);
+        self.publish(self.elector.won(now));
+        Ok(now + self.period)
+    }
+
+    async fn resign(&mut self) -> Result<(), ApiError> {
+        let Some(lease) = bounded(self.period, self.api.get_opt(self.name())).await? else { return Ok(()) };
+        match self.elector.resign(&read(&lease), Instant::now()) {
+            Some(free) => self.write(Some(lease), &free).await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if the Lease is no longer the version in `found`.
+    async fn write(&self, found: Option<Lease>, record: &Record) -> Result<Lease, ApiError> {
+        let spec = Some(LeaseSpec {
+            holder_identity: record.holder.clone(),
+            lease_duration_seconds: Some(record.duration.as_secs_f64().ceil() as i32),
+            acquire_time: record.acquired.map(MicroTime),
+            renew_time: record.renewed.map(MicroTime),
+            lease_transitions: Some(record.transitions),
+            ..LeaseSpec::default()
+        });
+        let params = PostParams::default();
+        match found {
+            Some(lease) => bounded(self.period, self.api.replace(self.name(), &params, &Lease { spec, ..lease })).await,
+            None => {
+                bounded(self.period, self.api.create(&params, &Lease { spec, metadata: self.metadata.clone() })).await
+            }
+        }
+    }
+
+    fn publish(&self, tenure: Option<Tenure>) {
+        self.tenure.send_if_modified(|current| {
+            let before = std::mem::replace(current, tenure);
+            match (before, tenure) {
+                (None, Some(_)) => info!("holding the Lease"),
+                (Some(_), None) => info!("no longer holding the Lease"),
+                (before, _) => return tenure.is_some() && before.is_some_and(|before| !before.holds(Instant::now())),
+            }
+            true
+        });
+    }
+
+    fn name(&self) -> &str {
+        self.metadata.name.as_deref().unwrap_or_default()
+    }
+}
+
+fn read(lease: &Lease) -> Record {
+    let spec = lease.spec.clone().unwrap_or_default();
+    Record {
+        holder: spec.holder_identity.filter(|holder| !holder.is_empty()),
+        duration: Duration::from_secs(spec.lease_duration_seconds.unwrap_or(0).unsigned_abs().into()),
+        acquired: spec.acquire_time.map(|time| time.0),
+        renewed: spec.renew_time.map(|time| time.0),
+        transitions: spec.lease_transitions.unwrap_or(0),
+    }
+}

@@ -1,0 +1,30 @@
+//! The platform of `zk-autopilot controller`.
+
+mod alert_lease;
+mod allow;
+pub(crate) mod api;
+mod controller;
+mod desired;
+mod events;
+mod evict;
+mod inputs;
+mod layout;
+mod leader_election;
+mod lookup;
+mod member_list;
+mod object_watch;
+mod platform;
+mod pravega_condition;
+mod secrets;
+mod shared;
+mod status;
+mod status_writer;
+mod worker;
+pub(crate) mod workload;
+
+pub use allow::HostGlob;
+pub use api::{ApiError, CALL_TIMEOUT, bounded, explain};
+pub use controller::run_controller;
+pub use evict::FORBIDDEN;
+pub use leader_election::LeaderElection;
+pub use shared::Settings;

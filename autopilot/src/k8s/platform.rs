@@ -1,0 +1,249 @@
+//! The platform under the controller: the spec comes from a resource, and its right to act from a Lease.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures::future::OptionFuture;
+use jiff::Timestamp;
+use kube::api::DynamicObject;
+use kube::{Api, ResourceExt};
+use serde::Deserialize;
+use tokio::sync::watch;
+use zk_exporter::access::Tls;
+use zk_exporter::discover::Address;
+use zk_exporter::membership::Membership;
+
+use super::api::{CALL_TIMEOUT, bounded};
+use super::desired::desired_state;
+use super::evict::Evictor;
+use super::inputs::{Inputs, ResourceState, spec_of};
+use super::layout::STOPPED;
+use super::object_watch::{Lookup, ObjectWatch};
+use super::secrets::SecretData;
+use super::shared::Shared;
+use super::workload::{ClusterFacts, Source, Workload, pravega};
+use super::{api, secrets};
+use crate::layers::alerts::AlertState;
+use crate::layers::crd::{APPROVE, EnsembleSpec};
+use crate::layers::engine::{API_UNAVAILABLE, Outcome, Platform, STANDBY};
+use crate::layers::journal::{Adopt, AdoptCommand, Owner};
+use crate::layers::lease::Tenure;
+use crate::layers::model::{ANNOTATION, Action, SpecSnapshot, Wait, time_left};
+
+/// The annotation with which a person hands an ensemble to a resource.
+const ADOPT: &str = "zk-autopilot.dev/adopt";
+
+pub struct KubernetesPlatform {
+    shared: Arc<Shared>,
+    namespace: String,
+    resource: watch::Receiver<Arc<DynamicObject>>,
+    /// The generation that was last read. Writes to the status leave it alone, and so wake nobody.
+    generation: Option<i64>,
+    /// The resource as it was last read, for as long as the watch lags behind it.
+    confirmed: Option<Arc<DynamicObject>>,
+    tenure: watch::Receiver<Option<Tenure>>,
+    alerts: AlertState,
+    workload: ObjectWatch<Workload>,
+    cluster: ObjectWatch<ClusterFacts>,
+    tls_secret: ObjectWatch<SecretData>,
+    digest_secret: ObjectWatch<SecretData>,
+    tls: Option<Tls>,
+}
+
+impl KubernetesPlatform {
+    pub fn new(
+        shared: Arc<Shared>,
+        resource: watch::Receiver<Arc<DynamicObject>>,
+        tenure: watch::Receiver<Option<Tenure>>,
+        alerts: AlertState,
+    ) -> Self {
+        let namespace = resource.borrow().namespace().unwrap_or_default();
+        let (workload, cluster, tls_secret, digest_secret, generation, confirmed, tls) = Default::default();
+        Self {
+            shared,
+            namespace,
+            resource,
+            generation,
+            confirmed,
+            tenure,
+            alerts,
+            workload,
+            cluster,
+            tls_secret,
+            digest_secret,
+            tls,
+        }
+    }
+
+    /// Watches what the spec names, and nothing else.
+    fn follow(&mut self, spec: &EnsembleSpec) {
+        let (client, namespace) = (&self.shared.client, &self.namespace);
+        let workload = |name: String, lookups| Source::new(client, namespace, &name).follow(lookups);
+        let secret = |name, lookups| secrets::follow(Api::namespaced(client.clone(), namespace), name, lookups);
+        let cluster = |name, lookups| pravega::follow(pravega::clusters(client, namespace), name, lookups);
+        self.workload.follow(spec.set_name(), workload);
+        self.cluster.follow(spec.cluster_name(), cluster);
+        self.tls_secret.follow(spec.tls.as_ref().and_then(|tls| tls.secret_name.as_deref()), secret);
+        self.digest_secret.follow(spec.digest.as_ref().map(|digest| digest.secret_name.as_str()), secret);
+    }
+
+    /// `None` until the Secrets have been read.
+    fn snapshot(
+        &self,
+        resource: &DynamicObject,
+        spec: &EnsembleSpec,
+        (workload, cluster): (Lookup<Workload>, Lookup<ClusterFacts>),
+        config: Option<&Membership>,
+    ) -> Option<SpecSnapshot> {
+        let is_scaled_to_zero = workload.iter().flatten().any(|workload| workload.set.ordinals.is_empty());
+        let pods = workload.iter().flatten().flat_map(|workload| workload.pods.values());
+        let nodes = pods.filter(|facts| facts.pod.zone.is_none()).filter_map(|facts| facts.pod.node.clone());
+        let desired = desired_state(Inputs {
+            zones: nodes.filter_map(|node| self.shared.lookups.zone(&node).map(|zone| (node, zone))).collect(),
+            max_mode: self.shared.settings.max_mode,
+            spec,
+            state: ResourceState::of(resource, Timestamp::now()),
+            namespace: &self.namespace,
+            allowed: &self.shared.settings.allow_members,
+            workload,
+            cluster,
+            tls_secret: self.tls_secret.latest()?,
+            digest_secret: self.digest_secret.latest()?,
+            previous_tls: self.tls.as_ref(),
+            config,
+        });
+        Some(SpecSnapshot { generation: resource.metadata.generation, desired, is_scaled_to_zero })
+    }
+
+    async fn read_resource(&self) -> Result<DynamicObject, Wait> {
+        let known = self.resource.borrow().clone();
+        let api = api::ensembles(&self.shared.client, Some(&self.namespace));
+        match bounded(CALL_TIMEOUT, api.get_opt(&known.name_any())).await {
+            Ok(Some(live)) if live.uid() == known.uid() && live.metadata.deletion_timestamp.is_none() => Ok(live),
+            Ok(_) => Err(STOPPED.because("The resource has been deleted.")),
+            Err(error) => Err(API_UNAVAILABLE.because(format!("Cannot read the resource: {error}."))),
+        }
+    }
+
+    async fn read_snapshot(&self, resource: &DynamicObject, config: Option<&Membership>) -> Result<SpecSnapshot, Wait> {
+        let spec = spec_of(resource)?;
+        let (client, namespace) = (&self.shared.client, &self.namespace);
+        let workload = match spec.set_name() {
+            Some(name) => Source::new(client, namespace, name).read().await,
+            None => Ok(None),
+        };
+        let cluster = match spec.cluster_name() {
+            Some(name) => pravega::read(&pravega::clusters(client, namespace), name).await,
+            None => Ok(None),
+        };
+        let unread = || API_UNAVAILABLE.because("The Secrets have not been read yet.");
+        self.snapshot(resource, &spec, (workload, cluster), config).ok_or_else(unread)
+    }
+
+    fn evictor(&self) -> Evictor<'_> {
+        Evictor { client: &self.shared.client, namespace: &self.namespace }
+    }
+}
+
+impl Platform for KubernetesPlatform {
+    fn cached_spec(&mut self, config: Option<&Membership>) -> Option<SpecSnapshot> {
+        let cached = self.resource.borrow_and_update().clone();
+        self.confirmed.take_if(|confirmed| confirmed.metadata.generation <= cached.metadata.generation);
+        let resource = self.confirmed.clone().unwrap_or(cached);
+        self.generation = resource.metadata.generation;
+        let snapshot = match spec_of(&resource) {
+            Ok(spec) => {
+                self.follow(&spec);
+                self.snapshot(&resource, &spec, (self.workload.latest()?, self.cluster.latest()?), config)?
+            }
+            Err(wait) => SpecSnapshot::new(self.generation, Err(wait)),
+        };
+        self.tls = snapshot.desired.as_ref().ok().and_then(|desired| desired.access.tls.clone());
+        Some(snapshot)
+    }
+
+    async fn read_spec(&mut self, config: Option<&Membership>) -> SpecSnapshot {
+        match self.read_resource().await {
+            Ok(live) => {
+                let snapshot = self.read_snapshot(&live, config).await;
+                let generation = live.metadata.generation;
+                self.confirmed = Some(Arc::new(live));
+                snapshot.unwrap_or_else(|wait| SpecSnapshot::new(generation, Err(wait)))
+            }
+            Err(wait) => SpecSnapshot::new(self.generation, Err(wait)),
+        }
+    }
+
+    async fn changed(&mut self) {
+        let Self { resource, generation, tenure, alerts, workload, cluster, tls_secret, digest_secret, .. } = self;
+        let permissions =
+            |it: &DynamicObject| [ADOPT, APPROVE, ANNOTATION].map(|key| it.annotations().get(key).cloned());
+        let known = permissions(&resource.borrow());
+        let differs = |it: &Arc<DynamicObject>| it.metadata.generation > *generation || permissions(it) != known;
+        let paused_for = resource.borrow().annotations().get(ANNOTATION).and_then(|it| time_left(it, Timestamp::now()));
+        let spec_changed = async { resource.wait_for(differs).await.is_ok() };
+        tokio::select! {
+            true = spec_changed => {}
+            Some(()) = OptionFuture::from(paused_for.map(tokio::time::sleep)) => {}
+            Some(()) = workload.changed() => {}
+            Some(()) = cluster.changed() => {}
+            Some(()) = tls_secret.changed() => {}
+            Some(()) = digest_secret.changed() => {}
+            Some(()) = alerts.changed() => {}
+            Ok(()) = tenure.changed() => {}
+            else => std::future::pending().await,
+        }
+    }
+
+    fn may_probe(&self, address: &Address) -> bool {
+        self.shared.settings.allow_members.iter().any(|glob| glob.admits(&address.host))
+    }
+
+    fn owner(&self) -> Owner {
+        let resource = self.resource.borrow();
+        let (namespace, name) = (&self.namespace, resource.name_any());
+        Owner {
+            name: format!("{namespace}/{name}"),
+            identity: self.shared.settings.identity.clone(),
+            list: None,
+            history: resource.data["status"]["historyId"].as_str().map(str::to_owned),
+            adopt: resource.annotations().get(ADOPT).cloned().map(Adopt::Token),
+            adopt_command: AdoptCommand::AroundToken(
+                format!("kubectl annotate -n {namespace} zke {name} --overwrite {ADOPT}="),
+                String::new(),
+            ),
+        }
+    }
+
+    fn lease_expiry(&self) -> Option<Instant> {
+        self.tenure.borrow().map(|tenure| tenure.expires)
+    }
+
+    fn is_alerting(&self) -> bool {
+        self.alerts.is_firing()
+    }
+
+    fn due_steps(&self) -> BTreeSet<String> {
+        BTreeSet::deserialize(&self.resource.borrow().data["status"]["dueSteps"]).unwrap_or_default()
+    }
+
+    async fn dry_run(&self, action: &Action) -> Result<(), Wait> {
+        self.evictor().dry_run(action).await
+    }
+
+    async fn execute(&self, action: &Action) -> Outcome {
+        self.evictor().evict(action, || self.may_act()).await
+    }
+
+    fn may_act(&self) -> Result<(), Wait> {
+        let now = Instant::now();
+        match self.tenure.borrow().filter(|tenure| tenure.holds(now)) {
+            None => Err(STANDBY.because("A step is due, but this replica does not hold the Lease.")),
+            Some(tenure) if now < tenure.acts_from => Err(STANDBY
+                .because("The Lease is new. Waiting until the holder of an earlier one would have stopped.")
+                .until(tenure.acts_from)),
+            Some(_) => Ok(()),
+        }
+    }
+}

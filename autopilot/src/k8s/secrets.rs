@@ -1,0 +1,86 @@
+//! Credentials from the Secrets that a resource names.
+
+use std::collections::BTreeMap;
+
+use futures::StreamExt;
+use k8s_openapi::api::core::v1::Secret;
+use kube::Api;
+use kube::runtime::WatchStreamExt;
+use kube::runtime::watcher::{Config, Event, watcher};
+use zk_exporter::access::{Digest, Tls, TlsMaterial};
+
+use super::api::explain;
+use super::object_watch::{Lookup, LookupSender};
+use crate::layers::crd::TlsSpec;
+use crate::layers::model::{Wait, wait_reasons};
+
+wait_reasons! {
+    /// A Secret that the resource names is missing, unlabelled or not valid.
+    pub CREDENTIALS_UNUSABLE: Blocked = "credentials_unusable";
+}
+
+/// Whoever may write a resource must not thereby be able to have any Secret of its namespace sent somewhere.
+const LABEL: &str = "zk-autopilot.dev/credentials=true";
+
+/// It has no `Debug`, so it cannot be logged.
+#[derive(Clone, PartialEq, Eq)]
+pub struct SecretData(BTreeMap<String, Vec<u8>>);
+
+/// The API server applies the label, so a Secret without it never reaches this process.
+pub async fn follow(api: Api<Secret>, name: String, lookups: LookupSender<SecretData>) {
+    let config = Config::default().fields(&format!("metadata.name={name}")).labels(LABEL);
+    let mut events = watcher(api, config).default_backoff().boxed();
+    let data =
+        |secret: Secret| SecretData(secret.data.into_iter().flatten().map(|(key, value)| (key, value.0)).collect());
+    let mut listed = None;
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(Event::Init) => listed = None,
+            Ok(Event::InitApply(secret)) => listed = Some(data(secret)),
+            Ok(Event::InitDone) => lookups.publish(Ok(listed.take())),
+            Ok(Event::Apply(secret)) => lookups.publish(Ok(Some(data(secret)))),
+            Ok(Event::Delete(_)) => lookups.publish(Ok(None)),
+            Err(error) => lookups.publish(Err(explain(&error))),
+        }
+    }
+}
+
+fn unusable(name: &str, problem: impl std::fmt::Display) -> Wait {
+    CREDENTIALS_UNUSABLE.because(format!("Cannot use Secret {name:?}: {problem}."))
+}
+
+fn data(name: &str, lookup: Lookup<SecretData>) -> Result<BTreeMap<String, Vec<u8>>, Wait> {
+    match lookup {
+        Ok(Some(data)) => Ok(data.0),
+        Ok(None) => Err(unusable(name, format!("there is none of that name with the label {LABEL}"))),
+        Err(error) => Err(unusable(name, format!("{error}. Grant the controller this namespace's Secrets"))),
+    }
+}
+
+/// From the keys of a `kubernetes.io/tls` Secret, as cert-manager writes it.
+pub fn tls(spec: &TlsSpec, lookup: Lookup<SecretData>, previous: Option<&Tls>) -> Result<Tls, Wait> {
+    let name = spec.secret_name.as_deref().unwrap_or_default();
+    let mut data = spec.secret_name.as_ref().map(|name| data(name, lookup)).transpose()?.unwrap_or_default();
+    let identity = match (data.remove("tls.crt"), data.remove("tls.key")) {
+        (Some(certificate), Some(key)) => Some((certificate, key)),
+        (None, None) => None,
+        _ => return Err(unusable(name, "it needs both tls.crt and tls.key, or neither")),
+    };
+    let material = TlsMaterial {
+        ca: data.remove("ca.crt"),
+        identity,
+        server_name: spec.server_name.clone(),
+        ..Default::default()
+    };
+    Tls::renew(previous, material)
+        .map_err(|problem| CREDENTIALS_UNUSABLE.because(format!("Cannot use spec.tls: {problem}.")))
+}
+
+/// From the keys of a `kubernetes.io/basic-auth` Secret.
+pub fn digest(name: &str, lookup: Lookup<SecretData>) -> Result<Digest, Wait> {
+    let data = data(name, lookup)?;
+    let joined =
+        data.get("username").zip(data.get("password")).map(|(user, password)| [user, &b":"[..], password].concat());
+    let digest = joined.and_then(|joined| Digest::parse(&joined).ok());
+    digest.ok_or_else(|| unusable(name, "it needs the keys username and password, each one line of text"))
+}

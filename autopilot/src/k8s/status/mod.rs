@@ -1,0 +1,17 @@
+//! A report as a status. Nothing here does I/O or reads a clock.
+
+mod build;
+mod conditions;
+mod members;
+mod proposal;
+mod recovery;
+mod repairable;
+mod scaling;
+mod steps;
+mod subject;
+mod verdict;
+
+pub use build::build_status;
+pub use conditions::camel_case;
+pub use members::is_unhealthy;
+pub use subject::Subject;

@@ -1,0 +1,125 @@
+//! Writes the status. It runs apart from the engine, so that a slow API server delays no probe.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use kube::ResourceExt;
+use kube::api::{DynamicObject, PostParams};
+use serde::Deserialize;
+use tokio::sync::watch;
+use tracing::warn;
+
+use super::api;
+use super::api::{ApiError, CALL_TIMEOUT, bounded};
+use super::shared::Shared;
+use super::status::{Subject, build_status, is_unhealthy};
+use crate::layers::crd::EnsembleStatus;
+use crate::layers::lease::Tenure;
+use crate::layers::model::{DesiredState, Grant, Retry};
+use crate::layers::repairs::REPAIRS;
+use crate::layers::report::{Report, pause_unless_stopped};
+use crate::layers::safety::Consent;
+
+pub struct StatusWriter {
+    shared: Arc<Shared>,
+    resource: watch::Receiver<Arc<DynamicObject>>,
+    reports: watch::Receiver<Option<Report>>,
+    tenure: watch::Receiver<Option<Tenure>>,
+}
+
+impl StatusWriter {
+    pub fn new(
+        shared: Arc<Shared>,
+        resource: watch::Receiver<Arc<DynamicObject>>,
+        reports: watch::Receiver<Option<Report>>,
+        tenure: watch::Receiver<Option<Tenure>>,
+    ) -> Self {
+        Self { shared, resource, reports, tenure }
+    }
+
+    /// Runs until the engine has stopped and its last report has been dealt with.
+    pub async fn run(mut self) {
+        let mut retry = Retry::new(Duration::from_millis(200), Duration::from_secs(10));
+        loop {
+            let last = self.reports.has_changed().is_err();
+            let report = self.reports.borrow_and_update().clone().map(|report| self.shared.registry.annotate(report));
+            let written = match &report {
+                Some(report) => self.write_status(report).await,
+                None => Ok(()),
+            };
+            match written {
+                _ if last => return,
+                Ok(()) => {
+                    retry.reset();
+                    tokio::select! {
+                        _ = self.reports.changed() => {}
+                        // Someone else may have edited the status.
+                        Ok(()) = self.resource.changed() => {}
+                    }
+                }
+                Err(error) => {
+                    if !error.is_conflict() {
+                        warn!("cannot write the status, and will try again: {error}");
+                    }
+                    pause_unless_stopped(&mut self.reports, retry.pause()).await;
+                }
+            }
+        }
+    }
+
+    async fn write_status(&mut self, report: &Report) -> Result<(), ApiError> {
+        let cached = self.resource.borrow_and_update().clone();
+        if self.revised(&cached, report).is_none() {
+            return Ok(());
+        }
+        // The cache may not have our own last write yet, so the decision is made again on the object itself.
+        let api = api::ensembles(&self.shared.client, cached.namespace().as_deref());
+        let live = bounded(CALL_TIMEOUT, api.get_opt(&cached.name_any())).await?;
+        let Some(mut live) = live.filter(|live| live.uid() == cached.uid()) else { return Ok(()) };
+        let Some(status) = self.revised(&live, report) else { return Ok(()) };
+        live.data["status"] = serde_json::to_value(status).map_err(kube::Error::SerdeError)?;
+        bounded(CALL_TIMEOUT, api.replace_status(&cached.name_any(), &PostParams::default(), &live)).await?;
+        Ok(())
+    }
+
+    /// A setting that is on, and a grant that its repair needs and that the API server says we lack.
+    fn missing_grant(&self, desired: &DesiredState) -> Option<(&'static str, &'static Grant)> {
+        let namespace = &desired.members.stateful_set()?.namespace;
+        let is_missing = |grant: &&Grant| self.shared.lookups.is_granted(namespace, grant) == Some(false);
+        REPAIRS.iter().find_map(|repair| match repair.terms.consent {
+            Consent::Setting(name, _) if desired.consents.settings.contains(name) => {
+                Some((name, repair.grants.iter().find(is_missing)?))
+            }
+            _ => None,
+        })
+    }
+
+    /// The status to write, if we hold the Lease and it differs from the one in `resource`.
+    fn revised(&self, resource: &DynamicObject, report: &Report) -> Option<EnsembleStatus> {
+        self.tenure.borrow().filter(|tenure| tenure.holds(Instant::now()))?;
+        let stored = EnsembleStatus::deserialize(&resource.data["status"]).unwrap_or_default();
+        let identity = &self.shared.settings.identity;
+        let (name, retire) =
+            (resource.name_any(), Vec::deserialize(&resource.data["spec"]["retire"]).unwrap_or_default());
+        let (lookups, set) = (
+            &self.shared.lookups,
+            report.spec.desired.as_ref().ok().and_then(|desired| desired.members.stateful_set()),
+        );
+        let has_ip = |address| set.and_then(|it| it.pods.get(address)).is_some_and(|pod| pod.ip.is_some());
+        let unhealthy =
+            report.assessment.members.iter().filter(|member| is_unhealthy(member) && has_ip(&member.address));
+        let subject = Subject {
+            name: &name,
+            generation: resource.metadata.generation,
+            retire: &retire,
+            stored: &stored,
+            names: unhealthy
+                .filter_map(|it| Some((it.address.clone(), lookups.addresses(&it.address.host.to_string())?)))
+                .collect(),
+            missing_grant: report.spec.desired.as_ref().ok().and_then(|desired| self.missing_grant(desired)),
+            lease_duration: self.shared.settings.lease_duration,
+        };
+        Some(build_status(report, &subject, identity, Timestamp::now())).filter(|new| *new != stored)
+    }
+}

@@ -1,0 +1,16 @@
+//! A StatefulSet with its pods and claims, and pravega's resource, cut down to what decisions need.
+
+mod deployer;
+mod facts;
+mod pod;
+pub(crate) mod pravega;
+mod set;
+mod source;
+
+pub use deployer::Deployer;
+pub use facts::Workload;
+pub use pravega::ClusterFacts;
+#[cfg(test)]
+pub use pod::PodFacts;
+pub use set::SetFacts;
+pub use source::Source;

@@ -1,0 +1,120 @@
+//! The facts of a StatefulSet.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Duration;
+
+use k8s_openapi::api::apps::v1::StatefulSet;
+use k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim};
+use kube::ResourceExt;
+use kube::core::Selector;
+use zk_exporter::discover::DEFAULT_CLIENT_PORT;
+
+use super::deployer::Deployer;
+use crate::layers::model::Claim;
+
+/// What deployers call the client port.
+const CLIENT_PORT_NAMES: [&str; 2] = ["client", "zk"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SetFacts {
+    pub name: String,
+    pub service: String,
+    pub ordinals: Range<u32>,
+    /// The container ports that have names.
+    pub ports: BTreeMap<String, i32>,
+    pub selector: String,
+    /// Claims get the selector's plain labels, and not those of the pod template.
+    pub claim_selector: String,
+    pub claim_templates: Vec<String>,
+    /// The container that runs ZooKeeper.
+    pub container: String,
+    /// How long after a change its readiness probe has surely run to its end.
+    pub readiness_span: Duration,
+    pub ordered: bool,
+    pub update_revision: Option<String>,
+    /// Whether its controller has yet to see the spec, or to finish a rolling update.
+    pub is_unsettled: bool,
+    pub deployer: Option<Deployer>,
+}
+
+impl SetFacts {
+    pub fn of(set: &StatefulSet) -> Self {
+        let (spec, status) = (set.spec.clone().unwrap_or_default(), set.status.clone().unwrap_or_default());
+        let start = spec.ordinals.and_then(|ordinals| ordinals.start).unwrap_or(0).unsigned_abs();
+        let containers = spec.template.spec.map(|pod| pod.containers).unwrap_or_default();
+        let container = zookeeper_among(&containers).cloned().unwrap_or_default();
+        let ports = containers.iter().chain([&container]).flat_map(|container| container.ports.iter().flatten());
+        let rolls_by_itself = spec.update_strategy.and_then(|it| it.type_).is_none_or(|it| it != "OnDelete");
+        let labels = spec.selector.match_labels.clone().unwrap_or_default();
+        Self {
+            name: set.name_any(),
+            service: spec.service_name.unwrap_or_default(),
+            ordinals: start..start.saturating_add(spec.replicas.unwrap_or(1).unsigned_abs()),
+            ports: ports.filter_map(|port| Some((port.name.clone()?, port.container_port))).collect(),
+            selector: Selector::try_from(spec.selector).map(|selector| selector.to_string()).unwrap_or_default(),
+            claim_selector: Selector::from_iter(labels).to_string(),
+            claim_templates: spec.volume_claim_templates.iter().flatten().map(ResourceExt::name_any).collect(),
+            readiness_span: readiness_span(&container),
+            ordered: spec.pod_management_policy.is_none_or(|policy| policy != "Parallel"),
+            is_unsettled: status.observed_generation < set.metadata.generation
+                || (rolls_by_itself && status.current_revision != status.update_revision),
+            update_revision: status.update_revision,
+            deployer: Deployer::of(&set.metadata, &container),
+            container: container.name,
+        }
+    }
+
+    pub fn client_port(&self) -> Option<i32> {
+        CLIENT_PORT_NAMES.iter().find_map(|&name| self.ports.get(name)).copied()
+    }
+
+    pub fn pod_name(&self, ordinal: u32) -> String {
+        format!("{}-{ordinal}", self.name)
+    }
+
+    pub fn ordinal(&self, pod_name: &str) -> Option<u32> {
+        let ordinal = pod_name.rsplit_once('-')?.1.parse().ok()?;
+        (self.pod_name(ordinal) == pod_name).then_some(ordinal)
+    }
+
+    /// The ordinal that an entry of `spec.retire` or `spec.observers` means.
+    pub fn ordinal_named(&self, entry: &str) -> Option<u32> {
+        entry.parse().ok().or_else(|| self.ordinal(entry))
+    }
+
+    /// The ordinal for which a claim of this name would be made from a template.
+    pub fn claim_ordinal(&self, claim_name: &str) -> Option<u32> {
+        let ordinal = |template: &String| self.ordinal(claim_name.strip_prefix(template.as_str())?.strip_prefix('-')?);
+        self.claim_templates.iter().find_map(ordinal)
+    }
+
+    pub fn claim(&self, claim: &PersistentVolumeClaim) -> Option<((u32, String), Claim)> {
+        let name = claim.name_any();
+        let facts = Claim {
+            name: name.clone(),
+            uid: claim.uid()?,
+            volume: claim.spec.as_ref().and_then(|spec| spec.volume_name.clone()).filter(|name| !name.is_empty()),
+            terminating: claim.metadata.deletion_timestamp.is_some(),
+        };
+        Some(((self.claim_ordinal(&name)?, name), facts))
+    }
+}
+
+fn zookeeper_among(containers: &[Container]) -> Option<&Container> {
+    let takes_clients = |container: &&Container| {
+        container.ports.iter().flatten().any(|port| {
+            port.container_port == i32::from(DEFAULT_CLIENT_PORT)
+                || port.name.as_deref().is_some_and(|name| CLIENT_PORT_NAMES.contains(&name))
+        })
+    };
+    let by_name = || containers.iter().find(|container| container.name == "zookeeper");
+    containers.iter().find(takes_clients).or_else(by_name).or(containers.first())
+}
+
+fn readiness_span(container: &Container) -> Duration {
+    let Some(probe) = &container.readiness_probe else { return Duration::ZERO };
+    let seconds = |value: Option<i32>, default| u64::from(value.unwrap_or(default).unsigned_abs());
+    let (delay, period) = (seconds(probe.initial_delay_seconds, 0), seconds(probe.period_seconds, 10));
+    Duration::from_secs(delay + 2 * period + seconds(probe.timeout_seconds, 1))
+}

@@ -1,0 +1,28 @@
+//! What is wanted, and what can be done about it. Nothing here does I/O.
+
+mod action;
+mod check;
+mod desired;
+mod grant;
+mod key;
+mod members;
+mod pause;
+mod policy;
+mod proposal;
+mod retry;
+mod stateful_set;
+mod wait;
+
+pub use action::{Action, Draft, PodId, SetAside, StepKind};
+pub use check::{Check, require};
+pub use desired::{DesiredState, Mode, SpecSnapshot};
+pub use grant::Grant;
+pub use key::Key;
+pub use members::{DeclaredMember, Intent, MemberList, PodState};
+pub use pause::{ANNOTATION, FOREVER, PAUSED, by_annotation, time_left};
+pub use policy::Policy;
+pub use proposal::{Consents, LastServed, Proposal, fingerprint_of};
+pub use retry::Retry;
+pub use stateful_set::{Claim, Exit, Pod, Pravega, StatefulSetState, Storage};
+pub(crate) use wait::wait_reasons;
+pub use wait::{Wait, WaitKind, WaitReason};

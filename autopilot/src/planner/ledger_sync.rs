@@ -1,0 +1,93 @@
+//! When to read or write the ledger without a step, and how to bring it up to what has been seen.
+
+use zk_exporter::assess::{Assessment, Member, Quorum, Standing};
+use zk_exporter::discover::Address;
+use zk_exporter::membership::ServerId;
+
+use crate::layers::journal::{Ledger, StepOutcome};
+use crate::layers::model::MemberList;
+use crate::layers::repairs::{REPAIRS, Settle};
+use crate::layers::safety::with_dynamic_config;
+use crate::layers::track::{ClusterSize, SECOND_ENSEMBLE, Situation, majority_serves, settled_config};
+
+/// Whether the ledger needs reading or writing, and the ensemble is in a state for that.
+pub fn needs_ledger_sync(situation: Situation<'_>) -> bool {
+    let Situation { assessment, members, tracker, now, .. } = situation;
+    let pods_have_changed = || {
+        let Some((set, ledger)) = members.stateful_set().zip(situation.ledger()) else { return false };
+        let mut updated = ledger.clone();
+        update_pods(situation, &mut updated);
+        updated != *ledger || ClusterSize::needs_read(tracker.cluster_size, set, now)
+    };
+    match with_dynamic_config(situation, &[]) {
+        _ if tracker.backoffs(None).any(|backoff| backoff.due > Some(now)) => false,
+        Ok(_) => tracker.ledger.needs_read(now) || tracker.has_unrecorded_foreign() || pods_have_changed(),
+        // Who served a second ensemble must be on record before that one stops and the evidence is gone.
+        Err(wait) if wait.reason == SECOND_ENSEMBLE => {
+            tracker.has_unrecorded_foreign()
+                && assessment.quorum == Quorum::Held
+                && majority_serves(assessment, members)
+        }
+        Err(_) => false,
+    }
+}
+
+/// The situation must have been seen under the lock: only then can no earlier step still be on its way.
+pub fn update_ledger(situation: Situation<'_>, ledger: &mut Ledger) {
+    let config = settled_config(situation.assessment);
+    for entry in ledger.steps.iter_mut().filter(|entry| entry.outcome == StepOutcome::Pending) {
+        let repair = REPAIRS.iter().find(|repair| repair.steps.iter().any(|kind| kind.name == entry.step));
+        match repair.map(|repair| repair.settle) {
+            Some(Settle::ByConfig) => config.into_iter().for_each(|config| entry.settle_by_config(config)),
+            Some(Settle::ByPod) => entry.settle_by_pod(situation.members.stateful_set()),
+            None => {
+                entry.conclude(StepOutcome::Unknown, Some("It was cut off, and this release does not know its kind."))
+            }
+        }
+    }
+    config.into_iter().for_each(|config| ledger.follow_config(config));
+    forget_unwanted(ledger, situation.assessment, situation.members);
+    situation.tracker.update_foreign(&mut ledger.foreign);
+    update_pods(situation, ledger);
+}
+
+/// A member that has left for good is owed no vote, so a later scale-up is not taken for its return.
+pub fn forget_unwanted(ledger: &mut Ledger, assessment: &Assessment, members: &MemberList) {
+    let ids: Option<Vec<_>> = members.wanted().map(|entry| assessment.member_at(&entry.address)?.id).collect();
+    if let Some((ids, config)) = ids.zip(settled_config(assessment)) {
+        ledger.taken.retain(|&id| ids.contains(&id) || config.seat(id).is_some());
+    }
+}
+
+pub fn update_pods(situation: Situation<'_>, Ledger { pods, .. }: &mut Ledger) {
+    let Situation { assessment, members, policy, consents, tracker, now, .. } = situation;
+    let Some(set) = members.stateful_set() else { return };
+    let wanted = || members.wanted().map(|entry| assessment.member_at(&entry.address));
+    let may_be_wanted = |id: &ServerId| wanted().any(|member| member.and_then(|it| it.id).is_none_or(|it| it == *id));
+    let is_cured = |id: ServerId| tracker.in_sync_since(id).is_some_and(|since| now >= since + policy.stable_for);
+    pods.restarts.retain(|id, _| may_be_wanted(id) && !is_cured(*id));
+    pods.unlisted.retain(may_be_wanted);
+
+    let is_listed = |member: &Member| {
+        let config =
+            tracker.members.last_served(&member.address)?.config.as_ref().filter(|config| !config.voters_only)?;
+        member.id.map(|id| (id, config.seat(id).is_some()))
+    };
+    for (id, listed) in wanted().flatten().filter_map(is_listed) {
+        _ = if listed { pods.unlisted.remove(&id) } else { pods.unlisted.insert(id) };
+    }
+
+    // A rebuild is over when its claims are gone, or if its approval was withdrawn before any was deleted.
+    pods.rebuild.take_if(|rebuild| {
+        let (left, has_deleted) = rebuild.progress(set);
+        let lapsed = consents.approved.as_ref() != Some(&rebuild.proposal) || is_cured(rebuild.id);
+        left.is_empty() || (!has_deleted && lapsed)
+    });
+}
+
+/// The server to open a session with: a declared one, since it gets the credentials; not the one that a step disturbs,
+/// if there is a choice; and the leader, which saves a hop.
+pub fn session_server<'a>(assessment: &'a Assessment, disturbed: Option<&Address>) -> Option<&'a Member> {
+    let serving = assessment.members.iter().filter(|member| member.declared && member.standing == Standing::InQuorum);
+    serving.max_by_key(|member| (disturbed != Some(&member.address), member.claims_to_lead()))
+}

@@ -1,0 +1,13 @@
+//! Decides on one step, or on the reason to wait. Nothing here reads a clock or a socket.
+
+mod decision;
+mod ledger_sync;
+mod manual;
+mod notes;
+mod plan;
+
+pub use decision::{Decision, OBSERVE_MODE};
+pub use ledger_sync::{forget_unwanted, needs_ledger_sync, session_server, update_ledger, update_pods};
+pub use manual::manual_steps;
+pub use notes::{Notes, notes};
+pub use plan::{NOTHING_TO_DO, Planner, Step};

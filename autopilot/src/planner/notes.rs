@@ -1,0 +1,35 @@
+//! What a person should know beside the next step.
+
+use zk_exporter::assess::FindingKind;
+
+use crate::layers::model::Proposal;
+use crate::layers::repairs::{REPAIRS, Repair};
+use crate::layers::safety::{Consent, LEADER_UNREADABLE, VIEW_INCOMPLETE, may_be_impostor, with_dynamic_config};
+use crate::layers::track::{NO_SINGLE_LEADER, QUORUM_UNKNOWN, Situation};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Notes {
+    pub proposal: Option<Proposal>,
+    /// The leader could not be made out, so the lack of a proposal does not show that any fact has changed.
+    pub is_blind: bool,
+    /// The quorum that is seen may not be the real ensemble's.
+    pub may_be_impostor: bool,
+    /// What pravega's `CLUSTER_SIZE` says, if that is wrong.
+    pub stale_size: Option<u32>,
+}
+
+pub fn notes(situation: Situation<'_>) -> Notes {
+    let propose = |repair: &&Repair| match repair.terms.consent {
+        Consent::Approval(propose) => propose(&with_dynamic_config(situation, repair.terms.beside).ok()?),
+        _ => None,
+    };
+    let blind = [LEADER_UNREADABLE, NO_SINGLE_LEADER, QUORUM_UNKNOWN, VIEW_INCOMPLETE];
+    Notes {
+        proposal: if situation.tracker.ledger.blocked().is_none() { REPAIRS.iter().find_map(propose) } else { None },
+        is_blind: with_dynamic_config(situation, &[FindingKind::SplitBrain])
+            .is_err_and(|wait| blind.contains(&wait.reason)),
+        may_be_impostor: may_be_impostor(situation),
+        stale_size: situation.stale_cluster_size(),
+    }
+}

@@ -1,0 +1,26 @@
+//! One file for each repair. docs/development.md says how to add one.
+
+mod repair;
+
+pub use repair::{Drafts, Needs, Repair, Settle};
+
+macro_rules! repairs {
+    ($($name:ident,)+) => {
+        $(pub mod $name;)+
+        pub static REPAIRS: &[&Repair] = &[$(&$name::REPAIR),+];
+    };
+}
+
+// The planner asks them in this order. Votes are given before any is taken, so the tolerance never dips on the way.
+repairs! {
+    complete_promotion,
+    add,
+    promote,
+    relocate,
+    rebuild,
+    remove,
+    demote,
+    drain,
+    dismiss,
+    restart,
+}

@@ -1,0 +1,38 @@
+//! What a repair states of itself.
+
+use crate::layers::model::{Draft, Grant, StepKind, Wait};
+use crate::layers::safety::{Terms, View};
+use crate::layers::track::Situation;
+
+#[non_exhaustive]
+pub struct Repair {
+    /// The kinds of step that it brings.
+    pub steps: &'static [StepKind],
+    pub needs: Needs,
+    pub terms: Terms,
+    pub grants: &'static [Grant],
+    pub settle: Settle,
+}
+
+/// For each member that calls for it, an action or the reason why not yet.
+pub type Drafts = Vec<Result<Draft, Wait>>;
+
+/// What must hold before the repair is asked, with the function that drafts its actions.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+#[cfg_attr(not(feature = "switches"), expect(dead_code, reason = "each repair so far needs a dynamic config"))]
+pub enum Needs {
+    Nothing(fn(Situation<'_>) -> Drafts),
+    Leader(fn(&View<'_>) -> Drafts),
+    DynamicConfig(fn(&View<'_>) -> Drafts),
+}
+
+/// How the next holder of the lock tells what became of a step that was cut off.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Settle {
+    /// By whether the config is what it should have left.
+    ByConfig,
+    /// By whether its pod is still there.
+    ByPod,
+}

@@ -1,0 +1,37 @@
+//! The rules of docs/safety.md. Each check judges an action, whichever repair drafted it.
+
+mod admission;
+mod case;
+mod claim;
+mod consent;
+mod diagnosis;
+mod drain;
+mod judge;
+mod member_pod;
+mod pacing;
+mod preconditions;
+mod proposal;
+mod removal;
+mod server_line;
+mod stop;
+mod tolerance;
+mod view;
+
+pub use admission::{MEMBER_NOT_READY, STABILIZING, require_stability};
+pub use case::{Consent, Pacing, Terms};
+pub use claim::{may_be_impostor, may_claim};
+pub use consent::{APPROVAL, NO_ALERT, half_done};
+pub use diagnosis::{Cause, Diagnosis, MAX_RESTARTS, restart_ruled_out};
+pub use judge::judge;
+pub use member_pod::{MemberPod, member_pods};
+pub use pacing::{COOLDOWN, FLAPPING};
+pub use preconditions::{
+    CONFIGS_DIFFER, FOREIGN_DATA, LEADER_UNREADABLE, NO_MAJORITY, NOT_ZOOKEEPER, RECONFIG_DISABLED, STANDALONE, UNSAFE,
+    VIEW_INCOMPLETE, WEIGHTED_QUORUM, reconfig_disabled, with_dynamic_config, with_leader,
+};
+pub use proposal::{in_need_of_new_data, proposal_for};
+pub use removal::{MEMBER_UNIDENTIFIED, NOT_DEAD_YET, require_complete_view, require_silence};
+pub use server_line::{UNUSABLE_ADDRESS, new_line};
+pub use stop::{EPHEMERAL_VOLUME, ROLLING_OUT, STALE_CLUSTER_SIZE};
+pub use tolerance::{NO_GAIN, VOTER_FLOOR};
+pub use view::{ConfigMember, View};

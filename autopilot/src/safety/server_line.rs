@@ -1,0 +1,93 @@
+//! Rule 7: the server line of a member that is absent from the config.
+
+use zk_exporter::assess::Member;
+use zk_exporter::discover::{Address, Host};
+use zk_exporter::membership::{PeerAddress, Seat, Server};
+
+use super::view::View;
+use crate::layers::model::{Wait, wait_reasons};
+
+wait_reasons! {
+    /// No server line can safely be made from the member's declared address.
+    pub UNUSABLE_ADDRESS: Blocked = "unusable_address";
+}
+
+/// Takes the host from the declared address and the ports from the member itself. ZooKeeper accepts a line that
+/// nobody can reach, so this refuses wherever we may be looking through a tunnel or from another network.
+pub fn new_line(view: &View<'_>, member: &Member, seat: Seat) -> Result<Server, Wait> {
+    let refuse = |why: String| UNUSABLE_ADDRESS.because(format!("Cannot add {}: {why}.", member.label()));
+    let Address { host, port } = &member.address;
+    let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
+    let Some((conf, (quorum_port, election_port))) = conf.and_then(|conf| Some((conf, conf.peer_ports?))) else {
+        return Err(refuse("its conf shows no single quorum and election port; add it with `reconfig -add`".into()));
+    };
+    let own_ports = [conf.client_port, conf.secure_client_port];
+    if let Some(own) = own_ports.into_iter().flatten().next().filter(|_| !own_ports.contains(&Some(*port))) {
+        return Err(refuse(format!(
+            "it listens on port {own}, so its address is a forwarded one; declare the real one"
+        )));
+    }
+
+    let declared = view
+        .listed()
+        .filter(|listed| listed.entry.is_some() && listed.serves() && listed.member.address != member.address);
+    let Some(model) = declared.max_by_key(|listed| listed.member.address == view.leader.address) else {
+        return Err(refuse("no declared member is in the config; declare all members".into()));
+    };
+    let is_pod = model.entry.is_some_and(|entry| entry.pod.is_some());
+    let host =
+        model.server.peers.iter().find_map(|peer| peer_name(host, &model.member.address.host, &peer.host, is_pod));
+    let host = host.ok_or_else(|| {
+        refuse(format!(
+            "the config has `{}` for {}, so the declared names may not be those that members know each other by; \
+             declare them as the config names them",
+            model.server, model.member.address
+        ))
+    })?;
+
+    // A member refuses to start if its line contradicts the client address in its static file, so the new line
+    // follows the style of the others.
+    let client = model.server.client.as_ref().zip(conf.client_port).map(|(theirs, port)| Address {
+        host: if theirs.host.is_wildcard() { theirs.host.clone() } else { host.clone() },
+        port,
+    });
+    Ok(Server { id: conf.id, seat, peers: vec![PeerAddress { host, quorum_port, election_port }], client })
+}
+
+/// What other members should call `declared`, given that they call `model` by the name `listed`. A member that cannot
+/// resolve its own line exits, and may take the quorum with it, so only a form that is seen to work will do.
+fn peer_name(declared: &Host, model: &Host, listed: &Host, is_pod: bool) -> Option<Host> {
+    if declared.is_loopback() || listed.is_loopback() {
+        return (declared.is_loopback() && listed.is_loopback()).then(|| declared.clone());
+    }
+    let [name, model, listed] = [declared, model, listed].map(|host| host.to_string().trim_end_matches('.').to_owned());
+    // The pods of a StatefulSet all have the same search domains, so what may be left off one may be left off all.
+    match model.strip_prefix(&listed)? {
+        "" => Some(declared.clone()),
+        domain if is_pod && domain.starts_with('.') => name.strip_suffix(domain)?.parse().ok(),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_line_takes_only_a_form_of_name_that_the_config_shows_to_work() {
+        for (declared, model, listed, is_pod, expected) in [
+            ("b.example", "a.example", "a.example", false, Some("b.example")),
+            ("zk-1.zk.prod.svc.cluster.local", "zk-0.zk.prod.svc.cluster.local", "zk-0.zk", true, Some("zk-1.zk")),
+            ("zk-1.zk.prod.svc.cluster.local", "zk-0.zk.prod.svc.cluster.local", "zk-0.zk.prod.svc.corp", true, None),
+            ("b.example", "a.example", "a", false, None),
+            ("b", "a", "a.example", false, None),
+            ("b", "a", "10.0.0.1", false, None),
+            ("10.0.0.2", "10.0.0.11", "10.0.0.1", false, None),
+            ("localhost", "a", "a", false, None),
+        ] {
+            let [declared, model, listed] = [declared, model, listed].map(|host| host.parse::<Host>().unwrap());
+            let name = peer_name(&declared, &model, &listed, is_pod).map(|host| host.to_string());
+            assert_eq!(name.as_deref(), expected, "{model} listed as {listed}");
+        }
+    }
+}

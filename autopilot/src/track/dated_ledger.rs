@@ -1,0 +1,51 @@
+//! What the ledger said when it was last read, with its times carried over to our own clock.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use zk_exporter::membership::{Server, ServerId};
+
+use crate::layers::journal::{Entry, Ledger, MAX_CHANGES};
+
+/// A member that has been changed more than [`MAX_CHANGES`] times within this is left alone.
+const FIGHT_WINDOW: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Debug)]
+pub struct DatedLedger {
+    pub ledger: Ledger,
+    /// For each step, when we first read of it and how old it was then. A clock that jumps later changes nothing.
+    ages: BTreeMap<u64, (Instant, Duration)>,
+}
+
+impl DatedLedger {
+    /// `their_now` is ZooKeeper's time at `now`.
+    pub(super) fn new(ledger: Ledger, previous: Option<&Self>, their_now: Timestamp, now: Instant) -> Self {
+        let previous = previous.filter(|previous| previous.ledger.history == ledger.history);
+        let age = |entry: &Entry| {
+            let known = previous.and_then(|previous| previous.ages.get(&entry.number).copied());
+            (entry.number, known.unwrap_or((now, their_now.duration_since(entry.time).try_into().unwrap_or_default())))
+        };
+        Self { ages: ledger.steps.iter().map(age).collect(), ledger }
+    }
+
+    /// When `entry` will be `span` old, unless it already was when we read of it.
+    pub fn aged(&self, entry: &Entry, span: Duration) -> Option<Instant> {
+        self.ages.get(&entry.number).and_then(|(seen, age)| Some(*seen + span.checked_sub(*age)?))
+    }
+
+    pub fn last_change(&self) -> Option<&Entry> {
+        self.ledger.steps.iter().rfind(|entry| entry.changed().next().is_some())
+    }
+
+    /// The line of a member that was detached, and that is to be added again.
+    pub fn detached(&self) -> Option<Server> {
+        Server::parse(self.ledger.detached.as_ref()?)
+    }
+
+    /// Until when the server is left alone for having been changed too often.
+    pub fn fought_over_until(&self, id: ServerId) -> Option<Instant> {
+        let mut changes = self.ledger.steps.iter().rev().filter(|entry| entry.changed().any(|changed| changed == id));
+        self.aged(changes.nth(MAX_CHANGES)?, FIGHT_WINDOW)
+    }
+}

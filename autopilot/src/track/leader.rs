@@ -1,0 +1,62 @@
+//! Whether there is one leader with one history, and whether most of the wanted members serve it.
+
+use zk_exporter::assess::{Assessment, Finding, FindingKind, Member, Standing};
+use zk_exporter::membership::{Membership, majority};
+
+use crate::layers::model::{Check, DeclaredMember, MemberList, Wait, WaitReason, require, wait_reasons};
+
+wait_reasons! {
+    /// No member says whether it serves.
+    pub QUORUM_UNKNOWN: Blocked = "quorum_unknown";
+    /// No member serves writes. A new quorum is never forced.
+    pub QUORUM_LOST: Blocked = "quorum_lost";
+    /// Some member serves another ensemble.
+    pub SECOND_ENSEMBLE: Blocked = "second_ensemble";
+    /// Two members have one id, two addresses reach one server, or one address reaches several.
+    pub DUPLICATE_MEMBER: Blocked = "duplicate_member";
+    /// No leader is seen, or a deposed one still says that it leads.
+    pub NO_SINGLE_LEADER: Blocked = "no_single_leader";
+}
+
+/// The findings under which there is not one leader with one history.
+const FORBIDDING: [(FindingKind, WaitReason); 7] = [
+    (FindingKind::SplitBrain, SECOND_ENSEMBLE),
+    (FindingKind::QuorumLost, QUORUM_LOST),
+    (FindingKind::QuorumUnknown, QUORUM_UNKNOWN),
+    (FindingKind::DuplicateId, DUPLICATE_MEMBER),
+    (FindingKind::DuplicateAddress, DUPLICATE_MEMBER),
+    (FindingKind::AmbiguousAddress, DUPLICATE_MEMBER),
+    (FindingKind::DeposedLeader, NO_SINGLE_LEADER),
+];
+
+/// The leader, if there is exactly one and it holds a quorum.
+pub fn sole_leader(assessment: &Assessment) -> Result<&Member, Wait> {
+    leader_beside(assessment, &[])
+}
+
+pub fn leader_beside<'a>(assessment: &'a Assessment, tolerated: &[FindingKind]) -> Result<&'a Member, Wait> {
+    for (kind, reason) in FORBIDDING {
+        if let Some(Finding { message, advice, .. }) = assessment.finding(kind) {
+            require(Check::OneLeader, tolerated.contains(&kind), || reason.because(format!("{message} {advice}")))?;
+        }
+    }
+    assessment.leading_member().ok_or_else(|| {
+        NO_SINGLE_LEADER.because(
+            "Members follow a leader that we do not see. Check that it is declared and can be reached from here.",
+        )
+    })
+}
+
+/// The config, if the one leader itself has just shown it.
+pub fn settled_config(assessment: &Assessment) -> Option<&Membership> {
+    sole_leader(assessment).ok()?.config.as_ref().filter(|config| !config.voters_only)
+}
+
+pub fn majority_serves(assessment: &Assessment, members: &MemberList) -> bool {
+    most_serve(assessment, members.wanted())
+}
+
+pub fn most_serve<'a>(assessment: &Assessment, entries: impl Iterator<Item = &'a DeclaredMember> + Clone) -> bool {
+    let members = entries.clone().filter_map(|entry| assessment.member_at(&entry.address));
+    members.filter(|member| member.standing == Standing::InQuorum).count() >= majority(entries.count())
+}

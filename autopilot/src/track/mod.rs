@@ -1,0 +1,25 @@
+//! What has been seen over time. It is a function of the assessments and the times that it is given.
+
+mod cluster_size;
+mod dated_ledger;
+mod foreign;
+mod leader;
+mod ledger_cache;
+mod members;
+mod situation;
+mod timers;
+mod tracker;
+mod znode_counts;
+
+pub use cluster_size::ClusterSize;
+pub use dated_ledger::DatedLedger;
+pub use foreign::backed_leader;
+pub use leader::{
+    DUPLICATE_MEMBER, NO_SINGLE_LEADER, QUORUM_LOST, QUORUM_UNKNOWN, SECOND_ENSEMBLE, leader_beside, majority_serves,
+    most_serve, settled_config, sole_leader,
+};
+pub use ledger_cache::LedgerCache;
+pub use members::MemberHistory;
+pub use situation::Situation;
+pub use tracker::Tracker;
+pub use znode_counts::{Difference, ZnodeCounts, znode_surplus};

@@ -1,0 +1,41 @@
+//! All that a decision may depend on.
+
+use std::time::Instant;
+
+use zk_exporter::assess::Assessment;
+
+use super::tracker::Tracker;
+use crate::layers::journal::Ledger;
+use crate::layers::model::{Consents, DesiredState, MemberList, Policy};
+
+/// The mode is not part of it, so `Observe` shows what `Repair` would do.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Situation<'a> {
+    pub assessment: &'a Assessment,
+    pub members: &'a MemberList,
+    pub policy: &'a Policy,
+    pub consents: &'a Consents,
+    /// Must have observed `assessment`.
+    pub tracker: &'a Tracker,
+    /// Whether only the steps that need no alert may be taken.
+    pub awaits_alert: bool,
+    pub now: Instant,
+}
+
+impl<'a> Situation<'a> {
+    pub fn new(assessment: &'a Assessment, desired: &'a DesiredState, tracker: &'a Tracker, now: Instant) -> Self {
+        let DesiredState { members, policy, consents, .. } = desired;
+        Self { assessment, members, policy, consents, tracker, awaits_alert: false, now }
+    }
+
+    /// As it was last read.
+    pub fn ledger(&self) -> Option<&'a Ledger> {
+        self.tracker.ledger.get().map(|dated| &dated.ledger)
+    }
+
+    /// What pravega's `CLUSTER_SIZE` says, if that is wrong.
+    pub fn stale_cluster_size(&self) -> Option<u32> {
+        self.tracker.cluster_size?.stale(self.members.stateful_set()?)
+    }
+}

@@ -1,0 +1,78 @@
+//! The timers that run only as long as one leader with one history is seen without a break.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use zk_exporter::assess::{Assessment, Member, Standing, TOLERATED_LAG};
+use zk_exporter::membership::{Seat, Server, ServerId};
+use zk_exporter::probe::Zxid;
+
+use super::leader::sole_leader;
+use crate::layers::model::Check;
+
+/// A leader and its epoch. A history cannot change within one.
+pub(super) type Term = Option<(ServerId, u64)>;
+
+pub(super) fn term_of(leader: &Member) -> Term {
+    leader.id.zip(leader.zxid.map(|zxid| zxid.epoch()))
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Timers {
+    /// Two histories can be in the same epoch, but not under the same leader.
+    pub term: Term,
+    leader_zxid: Option<Zxid>,
+    pub in_sync_since: BTreeMap<ServerId, Instant>,
+    pub silent_since: BTreeMap<ServerId, Instant>,
+    /// Those that have had as many znodes as the leader at some probe since they came into sync with it.
+    pub matched: BTreeSet<ServerId>,
+}
+
+impl Timers {
+    pub fn advance(&self, assessment: &Assessment, now: Instant) -> Option<Self> {
+        let leader = sole_leader(assessment).ok()?;
+        let (config, census) = (leader.config.as_ref()?, assessment.census?);
+
+        let caught_up = |member: &&Member| {
+            let has_earlier_head = member.zxid.zip(self.leader_zxid).is_some_and(|(zxid, head)| zxid >= head);
+            !member.has_digest_mismatch()
+                && member.config.as_ref().is_some_and(|config| !config.voters_only)
+                && member.lag.is_some_and(|lag| Check::InSync.passes(lag <= TOLERATED_LAG || has_earlier_head))
+        };
+        let uncounted = |server: &&Server| {
+            let unseen = if server.seat == Seat::Voter { census.unseen_voters } else { census.unseen_observers };
+            Check::LeaderCount.passes(unseen == 0)
+                && assessment.member_with(server.id).is_none_or(|member| member.standing != Standing::InQuorum)
+        };
+        let in_sync = || assessment.members.iter().filter(caught_up);
+        let term = term_of(leader);
+        let matches = |member: &&Member| {
+            member.id.is_some_and(|id| term == self.term && self.matched.contains(&id))
+                || (member.znodes.is_some() && member.znodes == leader.znodes)
+        };
+        Some(Self {
+            matched: in_sync().filter(matches).filter_map(|member| member.id).collect(),
+            term,
+            leader_zxid: leader.zxid,
+            in_sync_since: carry(&self.in_sync_since, in_sync().filter_map(|member| member.id), now),
+            silent_since: carry(
+                &self.silent_since,
+                config.servers.values().filter(uncounted).map(|server| server.id),
+                now,
+            ),
+        })
+    }
+}
+
+/// Keeps the timers of `keys`, starts those that are new, and drops the rest.
+pub(super) fn carry<K: Ord>(
+    timers: &BTreeMap<K, Instant>,
+    keys: impl Iterator<Item = K>,
+    now: Instant,
+) -> BTreeMap<K, Instant> {
+    keys.map(|key| {
+        let since = timers.get(&key).copied().unwrap_or(now);
+        (key, since)
+    })
+    .collect()
+}

@@ -1,0 +1,193 @@
+//! What the planner needs to know of the past.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use zk_exporter::assess::Assessment;
+use zk_exporter::discover::Address;
+use zk_exporter::membership::{ConfigVersion, Membership, ServerId, majority};
+
+use super::cluster_size::ClusterSize;
+use super::foreign::ForeignHistories;
+use super::leader::{majority_serves, sole_leader};
+use super::ledger_cache::LedgerCache;
+use super::members::MemberHistory;
+use super::timers::{Timers, carry};
+use super::znode_counts::ZnodeCounts;
+use crate::layers::journal::DETACH_STEP;
+use crate::layers::model::{Check, Draft, MemberList, PodState, Wait};
+
+/// How long after a detach everything else waits for its add.
+const PROMOTION_WINDOW: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Tracker {
+    last_probe: Option<Instant>,
+    timers: Timers,
+    /// The config of the ensemble that a majority of the wanted members was seen to serve.
+    claim: Option<Membership>,
+    gone_since: BTreeMap<Address, Instant>,
+    config: Option<ConfigVersion>,
+    config_changed_at: Option<Instant>,
+    expects_change: bool,
+    foreign: ForeignHistories,
+    pub znode_counts: ZnodeCounts,
+    pub ledger: LedgerCache,
+    pub members: MemberHistory,
+    pub cluster_size: Option<ClusterSize>,
+    /// By the step that they hold back, or `None` for those that hold back all.
+    backoffs: BTreeMap<Option<(&'static str, ServerId)>, Wait>,
+}
+
+impl Tracker {
+    /// Timers restart if the previous look was more than `max_gap` ago, since anything may have happened meanwhile.
+    pub fn observe(&mut self, assessment: &Assessment, members: &MemberList, now: Instant, max_gap: Duration) {
+        let gap = self.last_probe.replace(now).map(|last| now.saturating_duration_since(last));
+        if !Check::Gap.passes(gap <= Some(max_gap)) {
+            self.reset_timers();
+        }
+        let gone = members.entries().iter().filter(|entry| matches!(entry.pod, Some(PodState::Gone(_))));
+        self.gone_since = carry(&self.gone_since, gone.map(|entry| entry.address.clone()), now);
+        self.members.observe(assessment, members, now);
+        let timers = self.timers.advance(assessment, now).unwrap_or_default();
+        // After any break in leadership, it may be other data that is served.
+        if timers.term != self.timers.term {
+            self.ledger.invalidate();
+        }
+        self.timers = timers;
+        self.znode_counts.observe(assessment);
+        self.foreign.observe(assessment, members, self.claim.as_ref());
+        self.distrust_foreign_leader(assessment, members);
+        self.foreign.servers = &self.foreign.servers - &self.timers.matched;
+        if sole_leader(assessment).is_ok() && majority_serves(assessment, members) {
+            self.claim.clone_from(&assessment.config);
+        }
+
+        let version = assessment.config.as_ref().map(|config| config.version);
+        if version.is_some() && version != self.config {
+            self.config_changed_at = self.config.map(|_| now);
+            self.config = version;
+            self.backoffs.clear();
+            // Another copy may have taken a step, unless this is the one that we have just taken.
+            if !std::mem::take(&mut self.expects_change) {
+                self.ledger.invalidate();
+            }
+        }
+    }
+
+    /// A leader always matches itself. One that has served another history is no measure of anyone's data until a
+    /// majority of the wanted members agrees with it.
+    fn distrust_foreign_leader(&mut self, assessment: &Assessment, members: &MemberList) {
+        let wanted = members.wanted();
+        let ids = wanted.clone().filter_map(|entry| assessment.member_at(&entry.address)?.id);
+        let agreeing = ids.filter(|id| self.timers.matched.contains(id)).count();
+        let leader = assessment.leading_member().and_then(|leader| leader.id);
+        if leader.is_some_and(|id| self.is_foreign(id)) && agreeing < majority(wanted.count()) {
+            self.timers.matched.clear();
+        }
+    }
+
+    /// Anything may have happened since the last look.
+    pub fn reset_timers(&mut self) {
+        self.timers = Timers::default();
+        self.gone_since.clear();
+        self.members.reset_timers();
+        self.ledger.invalidate();
+    }
+
+    /// Notes a step that took effect.
+    pub fn applied(&mut self, step: &Draft, before: &Membership) {
+        self.backoffs.remove(&Some((step.kind.name, step.id)));
+        if step.action.pod().is_none() {
+            self.claim = Some(step.action.result(before));
+            self.expects_change = true;
+        }
+    }
+
+    /// Holds `step`, or every step, back until `wait` is due, or the config changes.
+    pub fn back_off(&mut self, step: Option<&Draft>, wait: Wait) {
+        self.backoffs.insert(step.map(|step| (step.kind.name, step.id)), wait);
+    }
+
+    /// What holds back `step`, or with `None` what holds back everything.
+    pub fn backoffs(&self, step: Option<&Draft>) -> impl Iterator<Item = &Wait> {
+        let own = step.and_then(|step| self.backoffs.get(&Some((step.kind.name, step.id))));
+        self.backoffs.get(&None).into_iter().chain(own)
+    }
+
+    /// Makes the next session due at once, whatever has failed before.
+    pub fn start_over(&mut self) {
+        self.backoffs.clear();
+        self.ledger.invalidate();
+    }
+
+    /// Whether ZooKeeper has refused some step on the present config.
+    pub fn has_refused_steps(&self) -> bool {
+        self.backoffs.keys().any(Option::is_some)
+    }
+
+    /// When a session that is held back may be tried.
+    pub fn next_session(&self, now: Instant) -> Option<Instant> {
+        self.backoffs(None)
+            .filter_map(|backoff| backoff.due)
+            .chain(self.ledger.recheck_at())
+            .filter(|&at| at > now)
+            .min()
+    }
+
+    /// Until when everything else waits for a member that has just been detached, and is not back in the config yet.
+    pub fn promoting_until(&self, now: Instant) -> Option<Instant> {
+        let dated = self.ledger.get().filter(|dated| dated.detached().is_some())?;
+        let detach = dated.last_change().filter(|entry| entry.step == DETACH_STEP)?;
+        dated.aged(detach, PROMOTION_WINDOW).filter(|&until| now < until)
+    }
+
+    /// Whether the server has served another history, as far as the ledger and our own looks tell.
+    pub fn is_foreign(&self, id: ServerId) -> bool {
+        self.foreign.servers.contains(&id)
+            || self.ledger.get().is_some_and(|record| record.ledger.foreign.contains(&id))
+    }
+
+    /// Whether it is foreign, and has not shown this history's data since, recorded or not.
+    pub fn is_still_foreign(&self, id: ServerId) -> bool {
+        self.is_foreign(id) && !self.timers.matched.contains(&id)
+    }
+
+    /// A server's data has been replaced once it is in sync, with as many znodes as the leader and no digest mismatch.
+    fn all_foreign(&self, recorded: &BTreeSet<ServerId>) -> BTreeSet<ServerId> {
+        &(recorded | &self.foreign.servers) - &self.timers.matched
+    }
+
+    /// Brings the ledger's list of them up to date.
+    pub fn update_foreign(&self, recorded: &mut BTreeSet<ServerId>) {
+        *recorded = self.all_foreign(recorded);
+    }
+
+    pub fn has_unrecorded_foreign(&self) -> bool {
+        let recorded = self.ledger.get().map(|record| record.ledger.foreign.clone()).unwrap_or_default();
+        self.ledger.blocked().is_none() && self.all_foreign(&recorded) != recorded
+    }
+
+    /// Whether a majority of the wanted members has served `config`, or the config that our steps made it from. The
+    /// claim outlasts elections, so an ensemble that we have shrunk can still be repaired with most members down.
+    pub fn has_claim_on(&self, config: &Membership) -> bool {
+        self.claim.as_ref().is_some_and(|claim| claim.version <= config.version && claim.has_same_servers(config))
+    }
+
+    pub fn in_sync_since(&self, id: ServerId) -> Option<Instant> {
+        self.timers.in_sync_since.get(&id).copied()
+    }
+
+    pub fn silent_since(&self, id: ServerId) -> Option<Instant> {
+        self.timers.silent_since.get(&id).copied()
+    }
+
+    pub fn gone_since(&self, address: &Address) -> Option<Instant> {
+        self.gone_since.get(address).copied()
+    }
+
+    pub fn config_changed_at(&self) -> Option<Instant> {
+        self.config_changed_at
+    }
+}

@@ -1,0 +1,166 @@
+//! Probes of a real ensemble, and sessions with it.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use zk_exporter::access::Access;
+use zk_exporter::assess::{Assessment, Member};
+use zk_exporter::discover::{Address, Target};
+use zk_exporter::membership::Membership;
+use zk_exporter::session::Session;
+use zk_exporter::survey::Survey;
+use zookeeper_client::{Acl, Acls, AuthId, CreateMode, Error, Permission};
+
+use super::errors::{UNAUTHORIZED, session_failure};
+use super::reconfig::reconfigure;
+use crate::layers::engine::{Outcome, STEP_FAILED, Stored, ZkClient, ZkSession};
+use crate::layers::journal::{LOCK_PATH, PATH};
+use crate::layers::model::Wait;
+use crate::layers::planner::Step;
+
+#[derive(Default)]
+pub struct LiveClient(Survey);
+
+impl ZkClient for LiveClient {
+    type Session = LiveSession;
+
+    async fn probe(
+        &mut self,
+        targets: &[Target],
+        access: &Access,
+        timeout: Duration,
+        may_probe: impl Fn(&Address) -> bool + Send,
+    ) -> Assessment {
+        self.0.look(targets, access, timeout, may_probe).await
+    }
+
+    fn config(&self) -> Option<&Membership> {
+        self.0.config()
+    }
+
+    fn forget(&mut self) {
+        self.0 = Survey::default();
+    }
+
+    async fn open(&self, member: &Member, access: &Access, timeout: Duration) -> Result<LiveSession, Wait> {
+        let unreached = || STEP_FAILED.because(format!("Cannot reach {}.", member.label()));
+        let server = member.probe.as_ref().and_then(|probe| probe.reached).ok_or_else(unreached)?;
+        let session = Session::open(server, &member.address.host, access, timeout).await;
+        Ok(LiveSession {
+            session: session.map_err(|error| session_failure(&error))?,
+            protects: access.digest.is_some(),
+        })
+    }
+
+    /// The standard library keys each hasher from the system's random source.
+    fn random(&mut self) -> u64 {
+        RandomState::new().hash_one(Timestamp::now())
+    }
+
+    fn wall_time(&self) -> Timestamp {
+        Timestamp::now()
+    }
+}
+
+pub struct LiveSession {
+    pub(crate) session: Session,
+    /// Whether we have credentials, which then alone may write the znode.
+    protects: bool,
+}
+
+impl LiveSession {
+    fn acl(&self) -> Vec<Acl> {
+        let everyone = |permission| Acl::new(permission, AuthId::anyone());
+        match self.protects {
+            true => vec![Acl::new(Permission::ALL, AuthId::authed()), everyone(Permission::READ)],
+            false => vec![everyone(Permission::ALL)],
+        }
+    }
+
+    /// Deletes the lock, which must be ours, and exactly `version` of the znode, both or neither.
+    pub async fn erase(&self, version: i32) -> Result<(), Wait> {
+        let mut writer = self.session.client().new_multi_writer();
+        writer.add_delete(LOCK_PATH, None).and_then(|()| writer.add_delete(PATH, Some(version))).map_err(failure)?;
+        self.session.bounded(async { writer.commit().await.map_err(Error::from) }).await.map(drop).map_err(failure)
+    }
+
+    /// The znode may have been made before we had credentials.
+    async fn protect(&self) -> Result<(), Error> {
+        let (session, client) = (&self.session, self.session.client());
+        let (acl, _) = session.bounded(client.get_acl(PATH)).await?;
+        if acl.iter().any(|entry| entry.scheme() == "world" && entry.permission() != Permission::READ) {
+            session.bounded(client.set_acl(PATH, &self.acl(), None)).await?;
+        }
+        Ok(())
+    }
+}
+
+fn failure(error: Error) -> Wait {
+    match error {
+        Error::NoAuth => UNAUTHORIZED.because(format!(
+            "ZooKeeper does not let us write {PATH}. Give the autopilot the credentials that made it, or those of \
+             the superDigest user."
+        )),
+        error => session_failure(&error.into()),
+    }
+}
+
+impl ZkSession for LiveSession {
+    fn timeout(&self) -> Duration {
+        self.session.client().session_timeout()
+    }
+
+    async fn read(&self) -> Result<Option<Stored>, Wait> {
+        match self.session.bounded(self.session.client().get_data(PATH)).await {
+            Ok((bytes, stat)) => Ok(Some((bytes, stat.version))),
+            Err(Error::NoNode) => Ok(None),
+            Err(error) => Err(failure(error)),
+        }
+    }
+
+    async fn read_other(&self, path: &str) -> Result<Option<Vec<u8>>, Wait> {
+        match self.session.bounded(self.session.client().get_data(path)).await {
+            Ok((bytes, _)) => Ok(Some(bytes)),
+            Err(Error::NoNode | Error::NoAuth) => Ok(None),
+            Err(error) => Err(failure(error)),
+        }
+    }
+
+    async fn create(&self, ledger: Vec<u8>) -> Result<(), Wait> {
+        let acl = self.acl();
+        let options = CreateMode::Persistent.with_acls(Acls::new(&acl));
+        match self.session.bounded(self.session.client().create(PATH, &ledger, &options)).await {
+            Ok(_) | Err(Error::NodeExists) => Ok(()),
+            Err(error) => Err(failure(error)),
+        }
+    }
+
+    async fn write(&self, ledger: Vec<u8>, version: i32) -> Result<i32, Wait> {
+        let written = self.session.bounded(self.session.client().set_data(PATH, &ledger, Some(version))).await;
+        written.map(|stat| stat.version).map_err(failure)
+    }
+
+    async fn lock(&self, identity: &str) -> Result<Option<Timestamp>, Wait> {
+        let acl = self.acl();
+        let options = CreateMode::Ephemeral.with_acls(Acls::new(&acl));
+        let stat =
+            match self.session.bounded(self.session.client().create(LOCK_PATH, identity.as_bytes(), &options)).await {
+                Ok((stat, _)) => stat,
+                Err(Error::NodeExists) => return Ok(None),
+                Err(error) => return Err(failure(error)),
+            };
+        if self.protects {
+            self.protect().await.map_err(failure)?;
+        }
+        Ok(Some(Timestamp::from_millisecond(stat.ctime).unwrap_or_default()))
+    }
+
+    async fn reconfigure(&self, step: &Step) -> Outcome {
+        reconfigure(&self.session, &step.action, &step.before).await
+    }
+
+    async fn close(self) {
+        self.session.close().await;
+    }
+}

@@ -1,0 +1,9 @@
+//! The engine's port to a real ensemble. It makes no choices.
+
+mod client;
+mod errors;
+mod reconfig;
+
+pub use client::{LiveClient, LiveSession};
+pub use errors::UNAUTHORIZED;
+pub use reconfig::reconfigure;

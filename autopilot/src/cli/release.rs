@@ -65,6 +65,9 @@ async fn release(session: &LiveSession, owner: &str, dry_run: bool, config: &Mem
         );
         return Err(OTHER_OWNER.because(message));
     }
+    if session.read_lock().await?.is_some_and(|lock| lock.is_stuck) {
+        session.delete_lock().await?;
+    }
     session
         .lock("release")
         .await?

@@ -165,7 +165,22 @@ impl From<Entry> for journal::Entry {
         let Entry { number, time, step, member, ids, message, by, outcome, from_version, voters, observers, pod } =
             entry;
         let (step, unknown) = (step.to_string(), UnknownFields::new());
-        Self { number, time, step, member, ids, message, by, outcome, from_version, voters, observers, pod, unknown }
+        Self {
+            number,
+            time,
+            step,
+            member,
+            ids,
+            message,
+            by,
+            outcome,
+            from_version,
+            voters,
+            observers,
+            pod,
+            removed: None,
+            unknown,
+        }
     }
 }
 

@@ -144,7 +144,18 @@ impl Deployment {
 
     pub(super) fn state(&self) -> StatefulSetState {
         let Self { namespace, name, ordinals, ordered, rolling, id_offset, pravega, pods, claims, .. } = self.clone();
-        StatefulSetState { namespace, name, ordinals, ordered, rolling, id_offset, pravega, pods, claims }
+        StatefulSetState {
+            namespace,
+            name,
+            ordinals,
+            ordered,
+            rolling,
+            id_offset,
+            pravega,
+            pods,
+            claims,
+            ..Default::default()
+        }
     }
 
     pub fn pod_name(&self, ordinal: u32) -> String {

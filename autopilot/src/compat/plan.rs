@@ -137,6 +137,6 @@ impl From<Notes> for planner::Notes {
             proposal.map(|Proposal { fingerprint, pod, member, cause, message, set_aside, claims, evidence }| {
                 model::Proposal { fingerprint, pod, member, cause: cause.into(), message, set_aside, claims, evidence }
             });
-        Self { proposal, is_blind, may_be_impostor, stale_size }
+        Self { proposal, is_blind, may_be_impostor, stale_size, ..Self::default() }
     }
 }

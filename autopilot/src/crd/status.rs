@@ -37,6 +37,9 @@ pub struct EnsembleStatus {
     pub min_quorum_replicas: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale_target: Option<ScaleTarget>,
+    /// Whether the data goes with the pods, so that a scale to 0 would lose all of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub scale_to_zero_loses_data: bool,
     /// The pods that had a vote when there last was a quorum.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub voter_pods: Vec<String>,

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch;
 use zk_exporter::assess::Assessment;
 
+use super::overtaking::Overtaking;
 use super::platform::Platform;
 use super::zookeeper::ZkClient;
 use crate::layers::journal::{Entry, StepOutcome};
@@ -42,6 +43,7 @@ pub(super) struct Context<P, Z> {
     pub takes_steps: bool,
     /// How many times in a row someone else has had the lock.
     pub lockouts: u32,
+    pub overtaking: Overtaking,
     /// The number of our own step, until its outcome is on record.
     pub in_flight: Option<u64>,
     /// Empty until the first probe.
@@ -102,10 +104,10 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
     /// Decides, and publishes the decision with what it was made from.
     pub fn decide_and_report(&self, spec: &SpecSnapshot, assessment: &Arc<Assessment>) -> Decision {
         let decision = self.decide(spec, assessment);
-        let deployed = spec.desired.as_ref().ok().filter(|desired| desired.members.stateful_set().is_some());
-        let mut notes = deployed.map(|desired| notes(self.situation(desired, assessment))).unwrap_or_default();
+        let desired = spec.desired.as_ref().ok();
+        let mut notes = desired.map(|desired| notes(self.situation(desired, assessment))).unwrap_or_default();
         // People pause in order to study a proposal. Under any other hold it could not be carried out.
-        if deployed.is_some_and(|desired| desired.hold.is_some() && !desired.is_paused()) {
+        if desired.is_some_and(|desired| desired.hold.is_some() && !desired.is_paused()) {
             notes.proposal = None;
         }
         self.reports.send_modify(|report| {

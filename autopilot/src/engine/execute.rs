@@ -5,7 +5,8 @@ use zk_exporter::membership::Membership;
 use zk_exporter::process::duration::show;
 
 use super::context::{Context, Timing, now};
-use super::locked_ledger::{Halt, LOCKED, LockedLedger};
+use super::locked_ledger::{Halt, LEASE_LOST, LOCKED, LockedLedger};
+use super::overtaking::Overtaking;
 use super::platform::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED};
 use super::zookeeper::{ZkClient, ZkSession};
 use crate::layers::journal::StepOutcome;
@@ -19,6 +20,8 @@ wait_reasons! {
     pub UNSETTLED: Pending = "unsettled";
 }
 
+const SPEC_CHANGED: Halt = Halt::Overtaken("the spec or the pods differ each time that they are read");
+
 /// Returns whether it got to its end. `due` is the step that was due, if any was.
 pub(super) async fn execute(
     context: &mut Context<impl Platform, impl ZkClient>,
@@ -27,7 +30,10 @@ pub(super) async fn execute(
 ) -> bool {
     match in_session(context, seen, due).await {
         Ok(()) => {}
-        Err(Halt::Overtaken) => return false,
+        Err(Halt::Overtaken(cause)) => {
+            let Some(wait) = context.overtaking.note(due.map(|step| &step.draft), cause) else { return false };
+            context.back_off(None, wait);
+        }
         Err(Halt::Blocked(wait)) => {
             context.tracker.ledger.block(wait, now());
             context.publish(|report| report.ledger = None);
@@ -56,11 +62,10 @@ async fn in_session(
     seen: &Assessment,
     due: Option<&Step>,
 ) -> Result<(), Halt> {
-    let config = &context.client.config().cloned().ok_or(Halt::Overtaken)?;
+    let config = &context.client.config().cloned().ok_or(Halt::Overtaken("no config is known"))?;
     // This may be a newer spec than the one that called for the session.
-    let spec =
-        &context.platform.cached_spec(Some(config)).filter(SpecSnapshot::allows_writing).ok_or(Halt::Overtaken)?;
-    let desired = spec.desired.as_ref().map_err(|_| Halt::Overtaken)?;
+    let spec = &context.platform.cached_spec(Some(config)).filter(SpecSnapshot::allows_writing).ok_or(SPEC_CHANGED)?;
+    let desired = spec.desired.as_ref().map_err(|_| SPEC_CHANGED)?;
     confirm(context, spec, config).await?;
     let Some(server) = session_server(seen, due.map(|step| &step.member)) else {
         // What blocked us can no longer be looked at, and would be shown for ever.
@@ -90,8 +95,17 @@ async fn in_session(
             Decision::Act(step) if context.takes_steps && is_tried(&step) => {
                 take(context, &session, &step, &mut open).await?
             }
-            _ if !context.tracker.has_refused_steps() => context.retry.reset(),
-            _ => {}
+            _ if context.takes_steps && due.is_some() => {
+                open.save(context, &session).await?;
+                return Err(Halt::Overtaken("the probe under the lock finds it no longer due"));
+            }
+            _ => {
+                // What was overtaken was at most the reading of the ledger, which is now done.
+                context.overtaking.note_sync();
+                if !context.tracker.has_refused_steps() && !context.overtaking.is_excessive() {
+                    context.retry.reset();
+                }
+            }
         }
         open.save(context, &session).await
     };
@@ -109,8 +123,8 @@ async fn confirm(
     if let Err(wait @ Wait { reason: API_UNAVAILABLE, .. }) = confirmed.desired {
         return Err(Halt::Failed(wait));
     }
-    require(Check::FreshOrders, confirmed == *spec, || Halt::Overtaken)?;
-    require(Check::LastPermit, context.platform.may_act().is_ok(), || Halt::Overtaken)
+    require(Check::FreshOrders, confirmed == *spec, || SPEC_CHANGED)?;
+    require(Check::LastPermit, context.platform.may_act().is_ok(), || LEASE_LOST)
 }
 
 fn require_short(session: &impl ZkSession, timing: Timing) -> Result<(), Wait> {
@@ -142,7 +156,7 @@ async fn take<Z: ZkClient>(
     step: &Step,
     open: &mut LockedLedger,
 ) -> Result<(), Halt> {
-    fence(&context.platform, session).map_err(|_| Halt::Overtaken)?;
+    fence(&context.platform, session).map_err(|_| LEASE_LOST)?;
     open.ledger.begin(step, &step.before, &context.platform.owner().identity, open.at_latest());
     if !Check::WriteAhead.passes(false) {
         open.save(context, session).await?;
@@ -160,12 +174,18 @@ async fn take<Z: ZkClient>(
             entry.conclude(StepOutcome::Applied, None);
             open.ledger.follow_config(&step.result());
             context.tracker.applied(step, &step.before);
+            context.overtaking = Overtaking::default();
             context.retry.reset();
         }
         Outcome::Stale => {
             entry.conclude(StepOutcome::Stale, Some(&format!("Not done: {object} changed first.")));
             open.ledger.follow_config(&step.before);
-            context.back_off(None, UNSETTLED.because(format!("Someone else is changing {object}.")));
+            let cause = format!("someone else is changing {object}");
+            let wait = context.overtaking.note(Some(step), &cause);
+            context.back_off(
+                None,
+                wait.unwrap_or_else(|| UNSETTLED.because(format!("The last step was stale: {cause}."))),
+            );
         }
         Outcome::Failed(wait) => {
             entry.conclude(StepOutcome::Failed, Some(&format!("Not done: {}", wait.message)));

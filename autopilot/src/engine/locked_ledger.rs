@@ -6,24 +6,29 @@ use jiff::Timestamp;
 
 use super::context::{Context, now};
 use super::platform::Platform;
-use super::zookeeper::{ZkClient, ZkSession};
-use crate::layers::journal::{Entry, Ledger, Ownership, StepOutcome, ownership};
+use super::zookeeper::{OtherLock, ZkClient, ZkSession};
+use crate::layers::journal::{Entry, LOCK_PATH, Ledger, Ownership, StepOutcome, ownership};
 use crate::layers::model::{Check, Wait, require, wait_reasons};
 use crate::layers::track::Tracker;
 
 wait_reasons! {
     /// Another autopilot holds the lock in ZooKeeper.
     pub LOCKED: Pending = "locked";
+    /// `/zk-autopilot/lock` belongs to no session, or has been held for far too long.
+    pub LOCK_STUCK: Blocked = "lock_stuck";
 }
 
 /// Why a session ended early.
 pub(super) enum Halt {
-    /// What it was for no longer holds, which the next probe will show.
-    Overtaken,
-    /// The ensemble is not ours.
+    /// What it was for no longer holds, for this cause.
+    Overtaken(&'static str),
+    /// The ensemble is not ours, or a person must free its lock.
     Blocked(Wait),
     Failed(Wait),
 }
+
+pub(super) const LEASE_LOST: Halt = Halt::Overtaken("the Lease is not renewed in time");
+const NO_LEDGER: Halt = Halt::Overtaken("the ledger is gone each time");
 
 impl From<Wait> for Halt {
     fn from(wait: Wait) -> Self {
@@ -66,20 +71,29 @@ impl LockedLedger {
             claim?;
         }
         if found == Ownership::Vacant {
-            platform.may_act().map_err(|_| Halt::Overtaken)?;
+            platform.may_act().map_err(|_| LEASE_LOST)?;
             session
                 .create(Ledger::new(owner, format!("{:016x}{:016x}", client.random(), client.random())).encode())
                 .await?;
             // Whichever history is there now, ours or a rival's, is the one to expect.
             cache.expect_new_history();
-            return Err(Halt::Overtaken);
+            return Err(NO_LEDGER);
         }
         let asked = now();
         let lock = session.lock(&owner.identity).await?;
+        if lock.is_none()
+            && let Some(OtherLock { id, is_stuck: true }) = session.read_lock().await?
+        {
+            let problem =
+                format!("{LOCK_PATH} is held by no session that is at work, so it will not go by itself. To remove it");
+            owner.require_adoption(&format!("lock-{id:x}"), LOCK_STUCK, &problem).map_err(Halt::Blocked)?;
+            session.delete_lock().await?;
+            return Err(Halt::Overtaken("a lock that is removed comes back"));
+        }
         require(Check::Lock, lock.is_some(), || LOCKED.because("Another autopilot is at work on the ensemble."))?;
         let locked = (lock.unwrap_or_else(|| client.wall_time()), now());
         context.lockouts = 0;
-        let (found, Some((stored, version))) = read(Some(locked.0)).await? else { return Err(Halt::Overtaken) };
+        let (found, Some((stored, version))) = read(Some(locked.0)).await? else { return Err(NO_LEDGER) };
         let mut ledger = stored.clone();
         if found == Ownership::Transferable {
             ledger.transfer_to(owner, locked.0);

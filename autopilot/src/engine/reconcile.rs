@@ -1,7 +1,10 @@
 //! The loop: probe, decide, execute, report.
 
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
 use tokio::sync::watch;
 use tokio::time::sleep_until;
 use tokio_util::sync::CancellationToken;
@@ -10,9 +13,10 @@ use zk_exporter::assess::Assessment;
 use super::context::{Context, MIN_INTERVAL, Timing, now};
 use super::execute::execute;
 use super::observe_mode::record_due_steps;
+use super::overtaking::Overtaking;
 use super::platform::Platform;
 use super::zookeeper::ZkClient;
-use crate::layers::model::{Action, Retry, SpecSnapshot};
+use crate::layers::model::{Action, Retry, SpecSnapshot, WaitKind, wait_reasons};
 use crate::layers::planner::{Decision, Planner, Step, needs_ledger_sync};
 use crate::layers::report::Report;
 
@@ -21,12 +25,20 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 /// How long an action that would be refused waits for its next dry run.
 const DRY_RUN_PAUSE: Duration = Duration::from_secs(10);
 
+/// After this many probes the ledger is read again, so that damage shows before a step needs it. Each time is a session.
+const PROBES_PER_LEDGER_READ: u32 = 60;
+
+wait_reasons! {
+    /// The loop for this ensemble has panicked, and starts afresh after a growing pause.
+    pub INTERNAL_ERROR: Blocked = "internal_error";
+}
+
 pub struct Engine<P, Z>(Context<P, Z>);
 
 impl<P: Platform, Z: ZkClient> Engine<P, Z> {
     pub fn new(platform: P, mut client: Z, timing: Timing) -> Self {
         let retry = Retry::new(Duration::from_secs(1), Duration::from_secs(300)).seeded(client.random());
-        let (planner, tracker, members, lockouts, in_flight, reports) = Default::default();
+        let (planner, tracker, members, lockouts, overtaking, in_flight, reports) = Default::default();
         Self(Context {
             platform,
             client,
@@ -37,6 +49,7 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
             retry,
             takes_steps: true,
             lockouts,
+            overtaking,
             in_flight,
             reports,
         })
@@ -58,7 +71,7 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
     /// Runs until `stop`, and a little longer if a member that it has detached is not back in the config yet.
     pub async fn run(mut self, stop: CancellationToken) {
         while !stop.is_cancelled() {
-            let Some(next) = self.reconcile(&stop).await else { break };
+            let Some(next) = self.reconcile_or_restart(&stop).await else { break };
             let earliest = now() + MIN_INTERVAL;
             tokio::select! {
                 biased;
@@ -70,9 +83,25 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
         }
         let deadline = now() + SHUTDOWN_GRACE;
         while self.0.tracker.promoting_until(now()).is_some() && now() < deadline {
-            self.reconcile(&CancellationToken::new()).await;
+            self.reconcile_or_restart(&CancellationToken::new()).await;
             sleep_until((now() + MIN_INTERVAL).into()).await;
         }
+    }
+
+    /// A panic drops the session, and so the lock. A step that it cuts off is settled like that of a dead process.
+    async fn reconcile_or_restart(&mut self, stop: &CancellationToken) -> Option<Instant> {
+        if let Ok(next) = AssertUnwindSafe(self.reconcile(stop)).catch_unwind().await {
+            return next;
+        }
+        let context = &mut self.0;
+        context.client.forget();
+        context.tracker.restart();
+        context.in_flight = None;
+        let wait = INTERNAL_ERROR
+            .because("The autopilot has hit a fault of its own, and starts afresh. Keep its log, and report it.");
+        let generation = context.reports.borrow().as_ref().and_then(|report| report.spec.generation);
+        context.decide_and_report(&SpecSnapshot::new(generation, Err(wait)), &Arc::default());
+        stop.run_until_cancelled(tokio::time::sleep(context.retry.pause())).await.map(|()| now())
     }
 
     /// One probe, and the session that it calls for. Returns when to probe again, unless `stop` ended the probe.
@@ -92,6 +121,10 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
             Decision::Act(step) => Some(step),
             Decision::Wait { .. } => None,
         };
+        if decision.step().is_none() && decision.wait().is_some_and(|wait| wait.reason.kind == WaitKind::Idle) {
+            context.overtaking = Overtaking::default();
+        }
+        context.tracker.ledger.expire(now(), context.timing.interval * PROBES_PER_LEDGER_READ);
         let needs_sync = || spec.desired.as_ref().is_ok_and(|it| needs_ledger_sync(context.situation(it, &assessment)));
         let may_act = context.platform.may_act();
         if spec.allows_writing() && may_act.is_ok() && (step.is_some() || needs_sync()) && !stop.is_cancelled() {

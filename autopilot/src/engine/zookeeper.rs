@@ -48,6 +48,16 @@ pub trait ZkClient {
 /// The bytes of `/zk-autopilot`, and the znode's version.
 pub type Stored = (Vec<u8>, i32);
 
+/// The lock of someone else.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct OtherLock {
+    /// The zxid that made it.
+    pub id: i64,
+    /// Whether it is no ephemeral node, or is far older than any session of ours lasts.
+    pub is_stuck: bool,
+}
+
 /// One short session. Once it has expired, nothing that is sent on it takes effect.
 pub trait ZkSession {
     /// The timeout that the server granted.
@@ -68,6 +78,15 @@ pub trait ZkSession {
 
     /// Takes the lock until the session ends, and gives ZooKeeper's time. `None` if someone else has it.
     fn lock(&self, identity: &str) -> impl Future<Output = Result<Option<Timestamp>, Wait>>;
+
+    /// `None` if nobody has the lock.
+    fn read_lock(&self) -> impl Future<Output = Result<Option<OtherLock>, Wait>> {
+        async { Ok(None) }
+    }
+
+    fn delete_lock(&self) -> impl Future<Output = Result<(), Wait>> {
+        async { Ok(()) }
+    }
 
     fn reconfigure(&self, step: &Step) -> impl Future<Output = Outcome>;
 

@@ -64,6 +64,9 @@ pub struct Entry {
     /// The UID of the pod that it evicts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pod: Option<String>,
+    /// The line that it takes out of the config. Release 0.1 drops it, at no harm.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removed: Option<String>,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }
@@ -84,6 +87,11 @@ impl Entry {
             voters: result.voters(),
             observers: result.ids(Seat::Observer),
             pod: step.action.pod().map(|pod| pod.uid.clone()),
+            removed: before
+                .servers
+                .get(&step.id)
+                .filter(|line| result.seat(line.id).is_none())
+                .map(ToString::to_string),
             unknown: UnknownFields::new(),
         }
     }

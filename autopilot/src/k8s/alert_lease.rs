@@ -39,9 +39,9 @@ impl AlertLease {
         Self { api, template, receiver, period: (ttl / 10).min(Duration::from_secs(30)), last_read: None }
     }
 
-    /// Runs until the worker is dropped. It calls the API server only while the mode is `OnAlert`.
-    pub async fn run(mut self, mut resource: watch::Receiver<Arc<DynamicObject>>) {
-        let on_alert = |it: &Arc<DynamicObject>| spec_of(it).is_ok_and(|spec| spec.mode == Mode::OnAlert);
+    /// Runs until the worker is dropped. It calls the API server only while the mode in force is `OnAlert`.
+    pub async fn run(mut self, mut resource: watch::Receiver<Arc<DynamicObject>>, max_mode: Mode) {
+        let on_alert = |it: &Arc<DynamicObject>| spec_of(it).is_ok_and(|spec| spec.mode.min(max_mode) == Mode::OnAlert);
         while resource.has_changed().is_ok() {
             let wanted = on_alert(&resource.borrow());
             let switched = async { _ = resource.wait_for(|it| on_alert(it) != wanted).await };

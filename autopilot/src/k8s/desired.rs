@@ -13,7 +13,7 @@ pub fn desired_state(inputs: Inputs<'_>) -> Result<DesiredState, Wait> {
     let spec = inputs.spec;
     let policy = spec.policy.to_policy().map_err(invalid)?;
     let (members, foreign) = match Layout::of(spec, &inputs.workload, &inputs.cluster)? {
-        Some(layout) => (pod_members(&inputs, &layout)?, layout.hold),
+        Some(layout) => (pod_members(&inputs, &layout, policy.dead_after)?, layout.hold),
         None => (listed_members(spec, inputs.allowed)?, None),
     };
     let Inputs { tls_secret, digest_secret, previous_tls, state, max_mode, .. } = inputs;

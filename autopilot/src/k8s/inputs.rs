@@ -44,6 +44,8 @@ pub struct ResourceState {
     pub proposed: Option<String>,
     pub approved: Option<String>,
     pub pause: Option<Wait>,
+    /// When it was read.
+    pub now: Timestamp,
 }
 
 impl ResourceState {
@@ -52,6 +54,7 @@ impl ResourceState {
         // An id ends up in the ledger and in a label.
         let is_id = |id: &&str| id.len() < 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
         Self {
+            now,
             pause: resource.annotations().get(ANNOTATION).and_then(|until| by_annotation(until, now)),
             spent: Vec::deserialize(&status["spentRetirements"]).unwrap_or_default(),
             proposed: status["proposal"]["id"].as_str().filter(is_id).map(str::to_owned),

@@ -1,6 +1,7 @@
 //! The members that a resource declares. Nothing here does I/O.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use itertools::Itertools;
 use zk_exporter::discover::{Address, AddressList, Dial, Host, MAX_MEMBERS};
@@ -35,7 +36,7 @@ pub fn listed_members(spec: &EnsembleSpec, allowed: &[HostGlob]) -> Result<Membe
 }
 
 /// One entry for each pod that is wanted, that exists, or that `config` still names.
-pub fn pod_members(inputs: &Inputs<'_>, layout: &Layout<'_>) -> Result<MemberList, Wait> {
+pub fn pod_members(inputs: &Inputs<'_>, layout: &Layout<'_>, dead_after: Duration) -> Result<MemberList, Wait> {
     let (Inputs { spec, namespace, config, state, .. }, Workload { set, pods, .. }) = (inputs, layout.workload);
     let host = |ordinal| {
         format!("{}.{}.{namespace}.svc.{}", set.pod_name(ordinal), set.service, layout.domain).parse::<Host>()
@@ -97,11 +98,16 @@ pub fn pod_members(inputs: &Inputs<'_>, layout: &Layout<'_>) -> Result<MemberLis
         })
     };
     let entries: Vec<_> = states.into_iter().map(entry).collect::<Result<_, Wait>>()?;
-    let set = set_state(inputs, layout, &entries);
+    let set = set_state(inputs, layout, &entries, dead_after);
     Ok(MemberList::new(entries).map_err(invalid)?.with_stateful_set(set))
 }
 
-fn set_state(inputs: &Inputs<'_>, layout: &Layout<'_>, entries: &[DeclaredMember]) -> StatefulSetState {
+fn set_state(
+    inputs: &Inputs<'_>,
+    layout: &Layout<'_>,
+    entries: &[DeclaredMember],
+    dead_after: Duration,
+) -> StatefulSetState {
     let Workload { set, pods, claims } = layout.workload;
     let pod = |entry: &DeclaredMember| {
         let pod = &pods.get(&entry.ordinal()?)?.pod;
@@ -114,7 +120,8 @@ fn set_state(inputs: &Inputs<'_>, layout: &Layout<'_>, entries: &[DeclaredMember
         name: set.name.clone(),
         ordinals: set.ordinals.clone(),
         ordered: set.ordered,
-        rolling: layout.workload.is_rolling(),
+        rolling: layout.workload.is_rolling(inputs.state.now, dead_after),
+        loses_data_at_zero: !set.keeps_data || layout.pravega.as_ref().is_some_and(|it| !it.retains_volumes),
         id_offset: layout.id_offset,
         pravega: layout.pravega.clone(),
         pods: entries.iter().filter_map(pod).collect(),

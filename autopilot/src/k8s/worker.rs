@@ -1,7 +1,10 @@
 //! The task that looks after one resource. Each has its own, so a broken ensemble stalls no other.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures::FutureExt;
 use futures::future::OptionFuture;
 use kube::api::{ApiResource, DynamicObject, ObjectMeta};
 use kube::{Api, Resource, ResourceExt};
@@ -21,7 +24,7 @@ use crate::layers::crd::ZookeeperEnsemble;
 use crate::layers::engine::Engine;
 use crate::layers::http::Registration;
 use crate::layers::lease::lease_name;
-use crate::layers::model::Key;
+use crate::layers::model::{Key, Retry};
 use crate::layers::zookeeper::LiveClient;
 
 /// Dropping it stops the task and takes the ensemble out of the registry.
@@ -34,53 +37,25 @@ pub struct Worker {
 
 impl Worker {
     pub fn start(shared: &Arc<Shared>, key: Key, resource: DynamicObject) -> Self {
-        let settings = &shared.settings;
-        let kind = ApiResource::erase::<ZookeeperEnsemble>(&());
-        let reference = resource.object_ref(&kind);
-        let lease = |name| ObjectMeta {
-            name: Some(name),
-            owner_references: resource.owner_ref(&kind).map(|owner| vec![owner]),
-            ..ObjectMeta::default()
+        let (resource, stop) = (watch::Sender::new(Arc::new(resource)), CancellationToken::new());
+        let (watched, guard, span) =
+            (resource.subscribe(), stop.clone().drop_guard(), tracing::error_span!("pilot", ensemble = %key));
+        let start = {
+            let (shared, key, stop) = (shared.clone(), key.clone(), stop.clone());
+            move || work(&shared, &key, &watched, &stop)
         };
-        let leases = Api::namespaced(shared.client.clone(), &resource.namespace().unwrap_or_default());
-        let alerts = settings.alert_ttl.map(|ttl| {
-            let (inbox, receiver) = Inbox::channel(ttl);
-            (inbox, AlertLease::new(leases.clone(), lease(format!("zk-alerts-{}", key.name)), receiver, ttl))
-        });
-        let (inbox, alert_lease) = alerts.unzip();
-        let alerts = inbox.as_ref().map(|inbox| inbox.alarm.clone()).unwrap_or_default();
-        let election = LeaderElection::new(
-            leases,
-            lease(lease_name(&key.name)),
-            settings.identity.clone(),
-            settings.lease_duration,
-        );
-        let resource = watch::Sender::new(Arc::new(resource));
-        let engine = Engine::new(
-            KubernetesPlatform::new(shared.clone(), resource.subscribe(), election.tenure(), alerts),
-            LiveClient::default(),
-            settings.timing,
-        );
-        let status_writer =
-            StatusWriter::new(shared.clone(), resource.subscribe(), engine.reports(), election.tenure());
-        let mirror =
-            PravegaCondition { shared: shared.clone(), resource: resource.subscribe(), tenure: election.tenure() };
-        let events = record_events(shared.clone(), reference, engine.reports());
-        shared.registry.register(key.clone(), Registration::new(engine.reports(), Some(election.tenure()), inbox));
-        let alert_lease = OptionFuture::from(alert_lease.map(|alert_lease| alert_lease.run(resource.subscribe())));
-
-        let stop = CancellationToken::new();
-        let guard = stop.clone().drop_guard();
-        let work = async move {
-            // The Lease is handed over only once the last step has been sent and recorded.
-            let done = CancellationToken::new();
-            let run = async {
-                tokio::join!(engine.run(stop.clone()), status_writer.run(), events, mirror.run(stop));
-                done.cancel();
-            };
-            tokio::join!(run, election.run(done.clone()), alert_lease);
+        let mut running = start();
+        let supervise = async move {
+            let mut retry = Retry::new(Duration::from_secs(1), Duration::from_secs(300));
+            // The engine survives its own panics. One of another task costs the Lease, and an alert covers that.
+            while AssertUnwindSafe(running).catch_unwind().await.is_err() {
+                if stop.run_until_cancelled(tokio::time::sleep(retry.pause())).await.is_none() {
+                    return;
+                }
+                running = start();
+            }
         };
-        shared.tasks.spawn(work.instrument(tracing::error_span!("pilot", ensemble = %key)));
+        shared.tasks.spawn(supervise.instrument(span));
         Self { shared: shared.clone(), key, resource, _stop: guard }
     }
 
@@ -97,5 +72,47 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.shared.registry.unregister(&self.key);
+    }
+}
+
+/// Registers the ensemble, and gives the future of all its tasks.
+fn work(
+    shared: &Arc<Shared>,
+    key: &Key,
+    resource: &watch::Receiver<Arc<DynamicObject>>,
+    stop: &CancellationToken,
+) -> impl Future<Output = ()> + use<> {
+    let (settings, object, kind) =
+        (&shared.settings, resource.borrow().clone(), ApiResource::erase::<ZookeeperEnsemble>(&()));
+    let lease = |name| ObjectMeta {
+        name: Some(name),
+        owner_references: object.owner_ref(&kind).map(|owner| vec![owner]),
+        ..ObjectMeta::default()
+    };
+    let leases = Api::namespaced(shared.client.clone(), &object.namespace().unwrap_or_default());
+    let alerts = settings.alert_ttl.map(|ttl| {
+        let (inbox, receiver) = Inbox::channel(ttl);
+        let alert_lease = AlertLease::new(leases.clone(), lease(format!("zk-alerts-{}", key.name)), receiver, ttl);
+        (inbox, alert_lease.run(resource.clone(), settings.max_mode))
+    });
+    let (inbox, alert_lease) = alerts.unzip();
+    let alerts = inbox.as_ref().map(|inbox| inbox.alarm.clone()).unwrap_or_default();
+    let election =
+        LeaderElection::new(leases, lease(lease_name(&key.name)), settings.identity.clone(), settings.lease_duration);
+    let platform = KubernetesPlatform::new(shared.clone(), resource.clone(), election.tenure(), alerts);
+    let engine = Engine::new(platform, LiveClient::default(), settings.timing);
+    let status = StatusWriter::new(shared.clone(), resource.clone(), engine.reports(), election.tenure());
+    let condition = PravegaCondition { shared: shared.clone(), resource: resource.clone(), tenure: election.tenure() };
+    let events = record_events(shared.clone(), object.object_ref(&kind), engine.reports());
+    shared.registry.register(key.clone(), Registration::new(engine.reports(), Some(election.tenure()), inbox));
+
+    let (stop, done) = (stop.clone(), CancellationToken::new());
+    async move {
+        // The Lease is handed over only once the last step has been sent and recorded.
+        let act = async {
+            tokio::join!(engine.run(stop.clone()), status.run(), events, condition.run(stop));
+            done.cancel();
+        };
+        tokio::join!(act, election.run(done.clone()), OptionFuture::from(alert_lease));
     }
 }

@@ -45,6 +45,7 @@ pub enum Check {
     EphemeralData,
     OneStop,
     Rollout,
+    TrustedVoters,
 }
 
 #[cfg(feature = "switches")]

@@ -18,8 +18,10 @@ pub struct StatefulSetState {
     pub ordinals: Range<u32>,
     /// Whether a pod is made only when all lower ones are ready.
     pub ordered: bool,
-    /// Whether some pod is yet to be replaced by a newer revision.
+    /// Whether a rollout is replacing its pods. One that has come to a halt does not count.
     pub rolling: bool,
+    /// Whether the data of a pod that is scaled away goes with it.
+    pub loses_data_at_zero: bool,
     /// A server's id less its pod's ordinal, where that is declared.
     pub id_offset: Option<i64>,
     pub pravega: Option<Pravega>,

@@ -1,8 +1,9 @@
 //! A plan, with the mode and the right to act applied to it.
 
+use super::demotions::price_of_demotions;
 use super::plan::{Planner, Step};
 use crate::layers::model::{Check, DesiredState, Mode, Wait, WaitKind, require, wait_reasons};
-use crate::layers::track::Situation;
+use crate::layers::track::{QUORUM_LOST, Situation};
 
 wait_reasons! {
     /// A step is due, and the mode is `Observe`.
@@ -33,6 +34,10 @@ impl Decision {
             (_, Some(hold)) => Err(hold.clone()),
             (plan, None) => plan,
         };
+        let plan = plan.map_err(|wait| match price_of_demotions(situation) {
+            Some(price) if wait.reason == QUORUM_LOST => Wait { message: format!("{} {price}", wait.message), ..wait },
+            _ => wait,
+        });
         match (plan, may_act) {
             (Ok(step), Ok(())) => Self::Act(step),
             (Ok(step), Err(wait)) => Self::Wait { wait, next: Some(step) },

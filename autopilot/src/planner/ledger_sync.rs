@@ -1,6 +1,6 @@
 //! When to read or write the ledger without a step, and how to bring it up to what has been seen.
 
-use zk_exporter::assess::{Assessment, Member, Quorum, Standing};
+use zk_exporter::assess::{Assessment, FindingKind, Member, Quorum, Standing};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::ServerId;
 
@@ -19,7 +19,7 @@ pub fn needs_ledger_sync(situation: Situation<'_>) -> bool {
         update_pods(situation, &mut updated);
         updated != *ledger || ClusterSize::needs_read(tracker.cluster_size, set, now)
     };
-    match with_dynamic_config(situation, &[]) {
+    match with_dynamic_config(situation, &[FindingKind::ConfigDivergent]) {
         _ if tracker.backoffs(None).any(|backoff| backoff.due > Some(now)) => false,
         Ok(_) => tracker.ledger.needs_read(now) || tracker.has_unrecorded_foreign() || pods_have_changed(),
         // Who served a second ensemble must be on record before that one stops and the evidence is gone.

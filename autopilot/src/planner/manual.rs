@@ -5,6 +5,7 @@ use zk_exporter::assess::{Assessment, Member, Standing};
 use zk_exporter::membership::{Membership, Seat};
 
 use crate::layers::model::{Intent, MemberList};
+use crate::layers::safety::{ClientHost, client_host};
 use crate::layers::track::{sole_leader, znode_surplus};
 
 /// The steps for one change, since only then do the quorums of the old and the new files overlap. None are given
@@ -24,8 +25,7 @@ pub fn manual_steps(assessment: &Assessment, members: &MemberList, min_voters: u
         let is_declared = members.entry(&member.address).is_some();
         is_declared || (sees_all && (member.seat != Some(Seat::Voter) || config.voters().len() > min_voters))
     };
-    let changes =
-        assessment.members.iter().filter(|it| may_take(it)).filter_map(|it| change(it, leader, config, members));
+    let changes = assessment.members.iter().filter(|it| may_take(it)).filter_map(|it| change(it, config, members));
     let changes: Vec<_> = changes.collect();
     if changes.iter().any(|it| it.gives_vote && znode_surplus(it.member, leader).is_some_and(|by| by != 0)) {
         return Vec::new();
@@ -64,7 +64,7 @@ struct Change<'a> {
     gives_vote: bool,
 }
 
-fn change<'a>(member: &'a Member, leader: &Member, config: &Membership, members: &MemberList) -> Option<Change<'a>> {
+fn change<'a>(member: &'a Member, config: &Membership, members: &MemberList) -> Option<Change<'a>> {
     let seat = match members.entry(&member.address).map(|entry| entry.intent) {
         Some(Intent::Voter) => Some(Seat::Voter),
         Some(Intent::Observer) => Some(Seat::Observer),
@@ -78,15 +78,34 @@ fn change<'a>(member: &'a Member, leader: &Member, config: &Membership, members:
         }
         (Some(line), None) => format!("delete the line of server {}.", line.id),
         (None, Some(seat)) if member.is_counted() => {
-            let (quorum, election) = leader.probe.as_ref()?.conf.as_ref().ok()?.peer_ports?;
-            let id = member.id.map_or("ID".to_owned(), |id| id.to_string());
-            let role = if seat == Seat::Voter { "participant" } else { "observer" };
-            format!(
-                "add server.{id}={}:{quorum}:{election}:{role}, with the id in that host's myid.",
-                member.address.host
-            )
+            format!("add {}, with the id in that host's myid.", line_for(member, config, seat))
         }
         _ => return None,
     };
     Some(Change { member, edit, gives_vote: seat == Some(Seat::Voter) })
+}
+
+/// A line in the shape of the others. What neither the member nor all of those lines tell is left in capitals.
+fn line_for(member: &Member, config: &Membership, seat: Seat) -> String {
+    let (lines, host) = (|| config.servers.values(), &member.address.host);
+    let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
+    let usual =
+        lines().flat_map(|line| &line.peers).map(|peer| (peer.quorum_port, peer.election_port)).all_equal_value();
+    let ports = conf.and_then(|conf| conf.peer_ports).or(usual.ok());
+    let ports =
+        ports.map_or("QUORUM_PORT:ELECTION_PORT".to_owned(), |(quorum, election)| format!("{quorum}:{election}"));
+    let further = format!("|OTHER_HOST:{ports}").repeat(lines().map(|line| line.peers.len() - 1).max().unwrap_or(0));
+    let client = lines().find_map(|line| line.client.as_ref().zip(client_host(line))).map(|(theirs, kind)| {
+        let usual = lines().filter_map(|line| Some(line.client.as_ref()?.port)).all_equal_value().ok();
+        let port =
+            conf.and_then(|conf| conf.client_port).or(usual).map_or("CLIENT_PORT".to_owned(), |it| it.to_string());
+        match kind {
+            ClientHost::Any | ClientHost::Local => format!(";{}:{port}", theirs.host),
+            ClientHost::AsForPeers => format!(";{host}:{port}"),
+            ClientHost::Other => format!(";CLIENT_HOST:{port}"),
+        }
+    });
+    let id = member.id.map_or("ID".to_owned(), |id| id.to_string());
+    let role = if seat == Seat::Voter { "participant" } else { "observer" };
+    format!("server.{id}={host}:{ports}{further}:{role}{}", client.unwrap_or_default())
 }

@@ -1,6 +1,7 @@
 //! Decides on one step, or on the reason to wait. Nothing here reads a clock or a socket.
 
 mod decision;
+mod demotions;
 mod ledger_sync;
 mod manual;
 mod notes;

@@ -1,7 +1,11 @@
 //! What a person should know beside the next step.
 
-use zk_exporter::assess::FindingKind;
+use std::collections::BTreeSet;
 
+use zk_exporter::assess::FindingKind;
+use zk_exporter::membership::ServerId;
+
+use super::demotions::price_of_demotions;
 use crate::layers::model::Proposal;
 use crate::layers::repairs::{REPAIRS, Repair};
 use crate::layers::safety::{Consent, LEADER_UNREADABLE, VIEW_INCOMPLETE, may_be_impostor, with_dynamic_config};
@@ -17,6 +21,10 @@ pub struct Notes {
     pub may_be_impostor: bool,
     /// What pravega's `CLUSTER_SIZE` says, if that is wrong.
     pub stale_size: Option<u32>,
+    /// The members that are not to be relied on, although they follow.
+    pub distrusted: BTreeSet<ServerId>,
+    /// What it means that wanted voters have been demoted.
+    pub demotions: Option<String>,
 }
 
 pub fn notes(situation: Situation<'_>) -> Notes {
@@ -25,11 +33,14 @@ pub fn notes(situation: Situation<'_>) -> Notes {
         _ => None,
     };
     let blind = [LEADER_UNREADABLE, NO_SINGLE_LEADER, QUORUM_UNKNOWN, VIEW_INCOMPLETE];
+    let following = situation.assessment.members.iter().filter(|member| member.is_following());
     Notes {
         proposal: if situation.tracker.ledger.blocked().is_none() { REPAIRS.iter().find_map(propose) } else { None },
         is_blind: with_dynamic_config(situation, &[FindingKind::SplitBrain])
             .is_err_and(|wait| blind.contains(&wait.reason)),
         may_be_impostor: may_be_impostor(situation),
         stale_size: situation.stale_cluster_size(),
+        distrusted: following.filter(|member| !situation.trusts(member)).filter_map(|member| member.id).collect(),
+        demotions: price_of_demotions(situation),
     }
 }

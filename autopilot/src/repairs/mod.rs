@@ -14,6 +14,8 @@ macro_rules! repairs {
 // The planner asks them in this order. Votes are given before any is taken, so the tolerance never dips on the way.
 repairs! {
     complete_promotion,
+    recommit,
+    readmit,
     add,
     promote,
     relocate,

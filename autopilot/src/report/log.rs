@@ -10,10 +10,11 @@ use crate::layers::model::WaitKind;
 use crate::layers::planner::Decision;
 
 pub fn log_changes(previous: Option<&Report>, assessment: &Assessment, decision: &Decision) {
+    let findings = assessment.all_findings();
     let before = previous.map(|report| &report.assessment);
     let verdict = check::headline(assessment);
-    if before.is_none_or(|before| check::headline(before) != verdict || before.findings != assessment.findings) {
-        let findings: Vec<_> = assessment.findings.iter().map(|finding| &finding.message).collect();
+    if before.is_none_or(|before| check::headline(before) != verdict || before.all_findings() != findings) {
+        let findings: Vec<_> = findings.iter().map(|finding| &finding.message).collect();
         match assessment.health() {
             Health::Healthy => info!("{verdict}"),
             _ => warn!(?findings, "{verdict}"),

@@ -6,6 +6,7 @@ use zk_exporter::process::duration::show;
 
 use super::case::Case;
 use super::preconditions::{FOREIGN_DATA, UNSAFE};
+use super::server_line::returning_line;
 use super::view::View;
 use crate::layers::model::{Check, Wait, require, wait_reasons};
 use crate::layers::track::Difference;
@@ -21,12 +22,14 @@ pub(super) fn wanted_and_in_sync(case: &Case<'_>) -> Result<(), Wait> {
     let view = case.view;
     case.admitted().try_for_each(|(id, seat)| {
         let is_wanted = |(member, wanted): &(&Member, Seat)| {
-            member.id == Some(id) && (seat == *wanted || seat == Seat::Observer || member.seat == Some(seat))
+            let is_it = member.id == Some(id) || returning_line(view, member).is_some_and(|line| line.id == id);
+            is_it && (seat == *wanted || seat == Seat::Observer || member.seat == Some(seat))
         };
         let unwanted = || case.refuse(UNSAFE, &format!("server {id} is not wanted as a {seat}"));
         let (member, _) = view.wanted().find(is_wanted).ok_or_else(unwanted)?;
         // A member that restarts while it is absent from the config does not come up again, so this waits for no timer.
-        let is_urgent = case.completes_promotion() && view.tracker.in_sync_since(id).is_some();
+        let is_returning = seat == Seat::Observer && returning_line(view, member).is_some();
+        let is_urgent = is_returning || (case.completes_promotion() && view.tracker.in_sync_since(id).is_some());
         if is_urgent { require_own_data(view, member) } else { require_stability(view, member) }
     })
 }

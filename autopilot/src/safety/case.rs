@@ -35,6 +35,8 @@ pub enum Consent {
 pub enum Pacing {
     /// It keeps the cooldown, and leaves a member alone that has been changed too often.
     Cooldown,
+    /// It leaves such a member alone, and is too urgent for the cooldown.
+    NoCooldown,
     /// Only for what cannot come round again by itself.
     AtOnce,
 }

@@ -45,8 +45,8 @@ fn require_replacement(case: &Case<'_>, label: &str) -> Result<(), Wait> {
     }
     // On Kubernetes the pods leave whatever we do, and must not take their votes along.
     let is_last = voters <= wanted.len() + 1 && !view.members.is_stateful_set();
-    match view.listed().find(|other| other.intent() == Intent::Voter && other.votes() && !other.serves()) {
-        Some(absent) if is_last => wait(format!("{} to serve", absent.member.label())),
+    match view.listed().find(|other| other.intent() == Intent::Voter && other.votes() && !view.trusts(other.member)) {
+        Some(absent) if is_last => wait(format!("{} to serve in sync, with the same data", absent.member.label())),
         _ => Ok(()),
     }
 }

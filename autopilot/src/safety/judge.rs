@@ -5,7 +5,7 @@ use zk_exporter::membership::Membership;
 
 use super::case::{Case, Terms};
 use super::preconditions::with_dynamic_config;
-use super::{admission, consent, drain, pacing, removal, stop, tolerance};
+use super::{admission, config_version, consent, drain, pacing, removal, stop, tolerance};
 use crate::layers::model::{Action, Draft, Wait};
 use crate::layers::track::Situation;
 
@@ -24,6 +24,7 @@ const CHECKS: &[CheckFn] = &[
     stop::can_start_again,
     stop::one_at_a_time,
     tolerance::no_loss,
+    config_version::can_be_raised,
     pacing::no_half_done_promotion,
     pacing::after_backoff,
     pacing::no_fight,

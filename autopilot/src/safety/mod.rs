@@ -3,6 +3,7 @@
 mod admission;
 mod case;
 mod claim;
+mod config_version;
 mod consent;
 mod diagnosis;
 mod drain;
@@ -20,6 +21,7 @@ mod view;
 pub use admission::{MEMBER_NOT_READY, STABILIZING, require_stability};
 pub use case::{Consent, Pacing, Terms};
 pub use claim::{may_be_impostor, may_claim};
+pub use config_version::CONFIG_VERSION_AHEAD;
 pub use consent::{APPROVAL, NO_ALERT, half_done};
 pub use diagnosis::{Cause, Diagnosis, MAX_RESTARTS, restart_ruled_out};
 pub use judge::judge;
@@ -31,7 +33,7 @@ pub use preconditions::{
 };
 pub use proposal::{in_need_of_new_data, proposal_for};
 pub use removal::{MEMBER_UNIDENTIFIED, NOT_DEAD_YET, require_complete_view, require_silence};
-pub use server_line::{UNUSABLE_ADDRESS, new_line};
+pub use server_line::{ClientHost, UNUSABLE_ADDRESS, client_host, new_line, returning_line};
 pub use stop::{EPHEMERAL_VOLUME, ROLLING_OUT, STALE_CLUSTER_SIZE};
 pub use tolerance::{NO_GAIN, VOTER_FLOOR};
 pub use view::{ConfigMember, View};

@@ -1,5 +1,6 @@
 //! Rule 7: the server line of a member that is absent from the config.
 
+use itertools::Itertools;
 use zk_exporter::assess::Member;
 use zk_exporter::discover::{Address, Host};
 use zk_exporter::membership::{PeerAddress, Seat, Server};
@@ -16,6 +17,9 @@ wait_reasons! {
 /// nobody can reach, so this refuses wherever we may be looking through a tunnel or from another network.
 pub fn new_line(view: &View<'_>, member: &Member, seat: Seat) -> Result<Server, Wait> {
     let refuse = |why: String| UNUSABLE_ADDRESS.because(format!("Cannot add {}: {why}.", member.label()));
+    if let Some(line) = returning_line(view, member) {
+        return Ok(line.with_seat(seat));
+    }
     let Address { host, port } = &member.address;
     let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
     let Some((conf, (quorum_port, election_port))) = conf.and_then(|conf| Some((conf, conf.peer_ports?))) else {
@@ -45,13 +49,79 @@ pub fn new_line(view: &View<'_>, member: &Member, seat: Seat) -> Result<Server, 
         ))
     })?;
 
-    // A member refuses to start if its line contradicts the client address in its static file, so the new line
-    // follows the style of the others.
-    let client = model.server.client.as_ref().zip(conf.client_port).map(|(theirs, port)| Address {
-        host: if theirs.host.is_wildcard() { theirs.host.clone() } else { host.clone() },
-        port,
+    // The member's `conf` shows one address, and only its port for clients. The rest must follow from the other lines.
+    let shape = |line: &Server| (line.peers.len(), client_host(line) == Some(ClientHost::Local));
+    if view.config.servers.values().any(|line| line.id != conf.id && shape(line) != shape(model.server)) {
+        return Err(refuse(
+            "the other lines differ in their number of addresses, or in whether clients are kept to loopback; add it \
+             with `reconfig -add`"
+                .into(),
+        ));
+    }
+    let unknown = |what: &str| {
+        refuse(format!("`{}` has {what}, and we cannot tell this member's; add it with `reconfig -add`", model.server))
+    };
+    if model.server.peers.len() > 1 {
+        return Err(unknown("several addresses"));
+    }
+    // A member refuses to start if its line contradicts the client address in its static file.
+    let client = model.server.client.as_ref().map(|theirs| {
+        let host = match client_host(model.server) {
+            Some(ClientHost::Any | ClientHost::Local) => theirs.host.clone(),
+            Some(ClientHost::AsForPeers) => host.clone(),
+            _ if theirs.host.resembles(&model.member.address.host) => member.address.host.clone(),
+            _ => return Err(unknown("a host of its own for clients")),
+        };
+        Ok(Address { host, port: conf.client_port.ok_or_else(|| unknown("a plaintext port"))? })
     });
+    let client = client.transpose()?;
     Ok(Server { id: conf.id, seat, peers: vec![PeerAddress { host, quorum_port, election_port }], client })
+}
+
+/// Where a line lets clients in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClientHost {
+    Any,
+    AsForPeers,
+    /// On the member's own loopback, which is how a plaintext port is kept private beside TLS.
+    Local,
+    Other,
+}
+
+pub fn client_host(line: &Server) -> Option<ClientHost> {
+    Some(match &line.client.as_ref()?.host {
+        host if host.is_wildcard() => ClientHost::Any,
+        host if line.peers.iter().any(|peer| peer.host.resembles(host)) => ClientHost::AsForPeers,
+        host if host.is_loopback() => ClientHost::Local,
+        _ => ClientHost::Other,
+    })
+}
+
+/// The line that we took out of the config for a member that is back, or is about to be.
+pub fn returning_line(view: &View<'_>, member: &Member) -> Option<Server> {
+    let is_its = |line: &Server| {
+        let is_named = line.peers.iter().any(|peer| peer.host.resembles(&member.address.host));
+        is_named
+            && member.id.is_none_or(|id| id == line.id)
+            && view.config.seat(line.id).is_none()
+            && !view.tracker.is_foreign(line.id)
+    };
+    let line = view.tracker.ledger.get()?.removed().filter(is_its).exactly_one().ok()?;
+    let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
+    let is_back = match conf {
+        Some(conf) => {
+            let is_on = |ports| line.peers.iter().any(|peer| (peer.quorum_port, peer.election_port) == ports);
+            conf.peer_ports.is_none_or(is_on)
+                && line.client.as_ref().is_none_or(|client| Some(client.port) == conf.client_port)
+        }
+        // A pod has the ports that it had. pravega's start script registers a member by itself, and one that `removeAfter`
+        // has removed was wanted all along.
+        None => {
+            view.members.is_stateful_set() && view.members.pravega().is_none() && view.policy.remove_after.is_none()
+        }
+    };
+    is_back.then_some(line)
 }
 
 /// What other members should call `declared`, given that they call `model` by the name `listed`. A member that cannot

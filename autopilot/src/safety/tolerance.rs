@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use zk_exporter::membership::{Seat, ServerId};
+
 use super::case::Case;
 use super::preconditions::UNSAFE;
 use super::removal::require_silence;
@@ -15,19 +17,29 @@ wait_reasons! {
     pub NO_GAIN: Idle = "no_gain", rank 3;
 }
 
+/// The voters that follow keep writes going, and only those that we trust can be counted on for the next election.
 pub(super) fn no_loss(case: &Case<'_>) -> Result<(), Wait> {
     let (view, following) = (case.view, case.view.following_voters());
-    let mut after: BTreeSet<_> = following.iter().copied().chain(case.admitted().map(|(id, _)| id)).collect();
+    require(Check::Tolerance, view.config.is_quorum(&following), || {
+        case.refuse(UNSAFE, "we do not see a quorum of the present voters")
+    })?;
+    keeps_tolerance(case, Check::Tolerance, following, "healthy")?;
+    keeps_tolerance(case, Check::TrustedVoters, view.trusted(), "trusted")
+}
+
+fn keeps_tolerance(case: &Case<'_>, check: Check, mut voters: BTreeSet<ServerId>, adjective: &str) -> Result<(), Wait> {
+    let before = case.view.config.failure_tolerance(&voters);
+    voters.extend(case.admitted().filter(|(_, seat)| *seat == Seat::Voter).map(|(id, _)| id));
     if case.draft.action.pod().is_some() {
-        after.remove(&case.draft.id);
+        voters.remove(&case.draft.id);
     }
-    let cost = match (view.config.failure_tolerance(&following), case.result.failure_tolerance(&after)) {
-        (None, _) => "we do not see a quorum of the present voters",
-        (_, None) => "it would leave no healthy quorum",
-        (before, after) if after < before && case.drained().next().is_none() => "it would lower the failure tolerance",
-        _ => return Ok(()),
-    };
-    require(Check::Tolerance, false, || case.refuse(UNSAFE, cost))
+    let after = case.result.failure_tolerance(&voters);
+    require(check, after.is_some(), || {
+        case.refuse(UNSAFE, &format!("it would leave no quorum of {adjective} voters"))
+    })?;
+    require(check, after >= before || case.drained().next().is_some(), || {
+        case.refuse(UNSAFE, "it would lower the failure tolerance")
+    })
 }
 
 /// The fewest voters that a step may leave. A short list may be a mistake, so only a StatefulSet or a retirement can

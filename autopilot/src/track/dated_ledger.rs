@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use zk_exporter::membership::{Server, ServerId};
 
-use crate::layers::journal::{Entry, Ledger, MAX_CHANGES};
+use crate::layers::journal::{DETACH_STEP, Entry, Ledger, MAX_CHANGES};
 
 /// A member that has been changed more than [`MAX_CHANGES`] times within this is left alone.
 const FIGHT_WINDOW: Duration = Duration::from_secs(3600);
@@ -41,6 +42,13 @@ impl DatedLedger {
     /// The line of a member that was detached, and that is to be added again.
     pub fn detached(&self) -> Option<Server> {
         Server::parse(self.ledger.detached.as_ref()?)
+    }
+
+    /// The lines that we took out of the config, of servers that we have not changed since. The latest is first.
+    pub fn removed(&self) -> impl Iterator<Item = Server> {
+        let changes = self.ledger.steps.iter().rev().filter_map(|entry| Some((entry.changed().next()?, entry)));
+        let last = changes.unique_by(|(id, _)| *id).filter(|(_, entry)| entry.step != DETACH_STEP);
+        last.filter_map(|(_, entry)| Server::parse(entry.removed.as_ref()?))
     }
 
     /// Until when the server is left alone for having been changed too often.

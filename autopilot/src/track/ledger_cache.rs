@@ -18,6 +18,8 @@ pub struct LedgerCache {
     current: bool,
     /// Why the ensemble is not ours, and when to look again.
     blocked: Option<(Wait, Instant)>,
+    /// When it was last read, unless that is too long ago.
+    read_at: Option<Instant>,
     history: Option<String>,
     /// The history id and the permission that the platform last showed.
     followed: (Option<String>, Option<Adopt>),
@@ -54,13 +56,18 @@ impl LedgerCache {
         // Even if the write that follows is lost.
         self.history.get_or_insert_with(|| ledger.history.clone());
         self.dated = Some(DatedLedger::new(ledger, self.dated.as_ref(), their_now, now));
-        self.blocked = None;
+        (self.blocked, self.read_at) = (None, Some(now));
     }
 
     /// Says that what was learnt is what is stored.
     pub fn confirm(&mut self) {
         self.history = self.dated.as_ref().map(|dated| dated.ledger.history.clone());
         (self.current, self.judged) = (true, true);
+    }
+
+    /// Makes a reading due once the last is `max_age` old. Until then the last still counts.
+    pub fn expire(&mut self, now: Instant, max_age: Duration) {
+        self.read_at.take_if(|at| now.saturating_duration_since(*at) >= max_age);
     }
 
     pub fn invalidate(&mut self) {
@@ -101,6 +108,7 @@ impl LedgerCache {
     pub fn needs_read(&self, now: Instant) -> bool {
         let pending =
             |dated: &DatedLedger| dated.ledger.steps.iter().any(|entry| entry.outcome == StepOutcome::Pending);
-        self.recheck_at().map_or(!self.current || self.dated.as_ref().is_none_or(pending), |at| now >= at)
+        self.recheck_at()
+            .map_or(!self.current || self.read_at.is_none() || self.dated.as_ref().is_none_or(pending), |at| now >= at)
     }
 }

@@ -1,5 +1,6 @@
 //! What has been seen over time. It is a function of the assessments and the times that it is given.
 
+mod closings;
 mod cluster_size;
 mod dated_ledger;
 mod foreign;

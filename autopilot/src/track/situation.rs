@@ -1,10 +1,13 @@
 //! All that a decision may depend on.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::{Assessment, Member};
+use zk_exporter::membership::ServerId;
 
 use super::tracker::Tracker;
+use super::znode_counts::Difference;
 use crate::layers::journal::Ledger;
 use crate::layers::model::{Consents, DesiredState, MemberList, Policy};
 
@@ -32,6 +35,19 @@ impl<'a> Situation<'a> {
     /// As it was last read.
     pub fn ledger(&self) -> Option<&'a Ledger> {
         self.tracker.ledger.get().map(|dated| &dated.ledger)
+    }
+
+    /// Whether the member's vote, if it has one, can be relied on: the probe finds nothing against it, its data has not
+    /// been seen to differ, and it is not being stopped.
+    pub fn trusts(&self, member: &Member) -> bool {
+        let differs =
+            |id| self.tracker.is_still_foreign(id) || self.tracker.znode_counts.of(id) == Some(Difference::Confirmed);
+        let pod = self.members.stateful_set().and_then(|set| set.pods.get(&member.address));
+        member.is_trusted() && !member.id.is_some_and(differs) && !pod.is_some_and(|pod| pod.terminating)
+    }
+
+    pub fn trusted(&self) -> BTreeSet<ServerId> {
+        self.assessment.members.iter().filter(|it| self.trusts(it)).filter_map(|it| it.id).collect()
     }
 
     /// What pravega's `CLUSTER_SIZE` says, if that is wrong.

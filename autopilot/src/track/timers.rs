@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use zk_exporter::assess::{Assessment, Member, Standing, TOLERATED_LAG};
+use zk_exporter::discover::Address;
 use zk_exporter::membership::{Seat, Server, ServerId};
 use zk_exporter::probe::Zxid;
 
+use super::closings::Closings;
 use super::leader::sole_leader;
 use crate::layers::model::Check;
 
@@ -26,6 +28,9 @@ pub(super) struct Timers {
     pub silent_since: BTreeMap<ServerId, Instant>,
     /// Those that have had as many znodes as the leader at some probe since they came into sync with it.
     pub matched: BTreeSet<ServerId>,
+    /// By the name of its kind, and the member that it names.
+    pub finding_since: BTreeMap<(&'static str, Address), Instant>,
+    pub closings: Option<Closings>,
 }
 
 impl Timers {
@@ -50,7 +55,11 @@ impl Timers {
             member.id.is_some_and(|id| term == self.term && self.matched.contains(&id))
                 || (member.znodes.is_some() && member.znodes == leader.znodes)
         };
+        let findings = assessment.all_findings();
+        let named = findings.iter().flat_map(|it| it.members.iter().map(|member| (it.kind.name, member.clone())));
         Some(Self {
+            finding_since: carry(&self.finding_since, named, now),
+            closings: Closings::advance(self.closings.filter(|_| term == self.term), leader, now),
             matched: in_sync().filter(matches).filter_map(|member| member.id).collect(),
             term,
             leader_zxid: leader.zxid,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::{AnyKind, Assessment};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{ConfigVersion, Membership, ServerId, majority};
 
@@ -96,6 +96,13 @@ impl Tracker {
         self.ledger.invalidate();
     }
 
+    /// Drops all that can be seen anew. The history id and what is known of other data cannot be.
+    pub fn restart(&mut self) {
+        let Self { mut ledger, foreign, znode_counts, .. } = std::mem::take(self);
+        ledger.forget();
+        *self = Self { ledger, foreign, znode_counts, ..Self::default() };
+    }
+
     /// Notes a step that took effect.
     pub fn applied(&mut self, step: &Draft, before: &Membership) {
         self.backoffs.remove(&Some((step.kind.name, step.id)));
@@ -181,6 +188,21 @@ impl Tracker {
 
     pub fn silent_since(&self, id: ServerId) -> Option<Instant> {
         self.timers.silent_since.get(&id).copied()
+    }
+
+    /// Since when a finding of this kind has named the member, under one leader.
+    pub fn finding_since(&self, kind: impl Into<AnyKind>, member: &Address) -> Option<Instant> {
+        self.timers.finding_since.get(&(kind.into().name, member.clone())).copied()
+    }
+
+    /// Since when the leader has been turning some learner away again and again.
+    pub fn turning_away_since(&self) -> Option<Instant> {
+        self.timers.closings?.since()
+    }
+
+    /// Whether the config changed just as it was last probed, so that the members' replies may be of different ages.
+    pub fn has_config_just_changed(&self) -> bool {
+        self.config_changed_at.is_some() && self.config_changed_at == self.last_probe
     }
 
     pub fn gone_since(&self, address: &Address) -> Option<Instant> {

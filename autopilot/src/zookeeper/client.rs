@@ -14,10 +14,13 @@ use zookeeper_client::{Acl, Acls, AuthId, CreateMode, Error, Permission};
 
 use super::errors::{UNAUTHORIZED, session_failure};
 use super::reconfig::reconfigure;
-use crate::layers::engine::{Outcome, STEP_FAILED, Stored, ZkClient, ZkSession};
+use crate::layers::engine::{OtherLock, Outcome, STEP_FAILED, Stored, ZkClient, ZkSession};
 use crate::layers::journal::{LOCK_PATH, PATH};
 use crate::layers::model::Wait;
 use crate::layers::planner::Step;
+
+/// A session of ours lasts seconds. The rest allows for the difference between our clock and ZooKeeper's.
+const STUCK_AFTER_MILLIS: i64 = 600_000;
 
 #[derive(Default)]
 pub struct LiveClient(Survey);
@@ -85,6 +88,17 @@ impl LiveSession {
         self.session.bounded(async { writer.commit().await.map_err(Error::from) }).await.map(drop).map_err(failure)
     }
 
+    /// Makes the znode again as it is, so that new credentials may write it. That takes only the right to delete and
+    /// create under the root.
+    async fn recreate(&self) -> Result<(), Error> {
+        let (session, client, acl) = (&self.session, self.session.client(), self.acl());
+        let (ledger, stat) = session.bounded(client.get_data(PATH)).await?;
+        let mut writer = client.new_multi_writer();
+        writer.add_delete(PATH, Some(stat.version))?;
+        writer.add_create(PATH, &ledger, &CreateMode::Persistent.with_acls(Acls::new(&acl)))?;
+        session.bounded(async { writer.commit().await.map_err(Error::from) }).await.map(drop)
+    }
+
     /// The znode may have been made before we had credentials.
     async fn protect(&self) -> Result<(), Error> {
         let (session, client) = (&self.session, self.session.client());
@@ -99,8 +113,8 @@ impl LiveSession {
 fn failure(error: Error) -> Wait {
     match error {
         Error::NoAuth => UNAUTHORIZED.because(format!(
-            "ZooKeeper does not let us write {PATH}. Give the autopilot the credentials that made it, or those of \
-             the superDigest user."
+            "ZooKeeper does not let us write {PATH}. Give the autopilot the credentials that made it or those of \
+             the superDigest user, or with those run: setAcl {PATH} world:anyone:cdrwa"
         )),
         error => session_failure(&error.into()),
     }
@@ -144,16 +158,38 @@ impl ZkSession for LiveSession {
     async fn lock(&self, identity: &str) -> Result<Option<Timestamp>, Wait> {
         let acl = self.acl();
         let options = CreateMode::Ephemeral.with_acls(Acls::new(&acl));
-        let stat =
-            match self.session.bounded(self.session.client().create(LOCK_PATH, identity.as_bytes(), &options)).await {
-                Ok((stat, _)) => stat,
-                Err(Error::NodeExists) => return Ok(None),
-                Err(error) => return Err(failure(error)),
-            };
+        let create = || self.session.bounded(self.session.client().create(LOCK_PATH, identity.as_bytes(), &options));
+        let created = match create().await {
+            Err(Error::NoAuth) if self.protects => match self.recreate().await {
+                Ok(()) => create().await,
+                // The holder of the other credentials is at work.
+                Err(Error::NotEmpty | Error::BadVersion) => return Ok(None),
+                Err(error) => Err(error),
+            },
+            created => created,
+        };
+        let stat = match created {
+            Ok((stat, _)) => stat,
+            Err(Error::NodeExists) => return Ok(None),
+            Err(error) => return Err(failure(error)),
+        };
         if self.protects {
             self.protect().await.map_err(failure)?;
         }
         Ok(Some(Timestamp::from_millisecond(stat.ctime).unwrap_or_default()))
+    }
+
+    async fn read_lock(&self) -> Result<Option<OtherLock>, Wait> {
+        let stat = self.session.bounded(self.session.client().check_stat(LOCK_PATH)).await.map_err(failure)?;
+        let is_old = |made: i64| Timestamp::now().as_millisecond().saturating_sub(made) > STUCK_AFTER_MILLIS;
+        Ok(stat.map(|stat| OtherLock { id: stat.czxid, is_stuck: stat.ephemeral_owner == 0 || is_old(stat.ctime) }))
+    }
+
+    async fn delete_lock(&self) -> Result<(), Wait> {
+        match self.session.bounded(self.session.client().delete(LOCK_PATH, None)).await {
+            Ok(()) | Err(Error::NoNode) => Ok(()),
+            Err(error) => Err(failure(error)),
+        }
     }
 
     async fn reconfigure(&self, step: &Step) -> Outcome {

@@ -13,7 +13,8 @@ pub async fn reconfigure(session: &Session, action: &Action, before: &Membership
     let ((joining, leaving), result) = (action.changes(), action.result(before));
     // An incremental reconfig takes only lines with a client address, and adding one could contradict the member's
     // static file. The whole config takes lines as they are.
-    let incremental = joining.iter().all(|server| server.client.is_some());
+    let changes_nothing = joining.is_empty() && leaving.is_empty();
+    let incremental = !changes_nothing && joining.iter().all(|server| server.client.is_some());
     let lines: Vec<_> = match incremental {
         true => joining.iter().map(ToString::to_string).collect(),
         false => result.servers.values().map(ToString::to_string).collect(),

@@ -66,6 +66,30 @@ impl FindingKind {
         }
     }
 
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::QuorumLost => "The quorum is lost",
+            Self::SplitBrain => "There is a second ensemble",
+            Self::QuorumUnknown => "No member says whether it serves",
+            Self::DuplicateId => "Two servers have one id",
+            Self::DigestMismatch => "A member's data differs",
+            Self::DeposedLeader => "An old leader still says that it leads",
+            Self::ConfigDivergent => "The members' configs differ",
+            Self::MemberNotVoting => "A member has no vote",
+            Self::MemberDown => "A member is down",
+            Self::MemberStranded => "A member runs and has not joined",
+            Self::NoFailureTolerance => "No voter can be spared",
+            Self::ViewIncomplete => "The leader's count differs from ours",
+            Self::DuplicateAddress => "A member is listed twice",
+            Self::AmbiguousAddress => "An address reaches several servers",
+            Self::EvenVoters => "The number of voters is even",
+            Self::MixedVersions => "The members run different versions",
+            Self::CommandRefused => "A member refuses a command",
+            Self::MembershipUnknown => "Who votes is not known",
+            Self::SharedFailureDomain => "One node or zone can take the quorum with it",
+        }
+    }
+
     pub fn advice(self) -> &'static str {
         match self {
             Self::QuorumLost => {
@@ -86,8 +110,8 @@ impl FindingKind {
                 "Nothing, if it passes within tickTime times syncLimit. Then look for the pause or partition behind it."
             }
             Self::ConfigDivergent => {
-                "With reconfig on, restart a member that keeps an older config for more than a moment. With it off, \
-                 give every member the same server lines and restart them one at a time."
+                "With reconfig on, send a reconfig that changes nothing, or let zk-autopilot do so; a restart may not \
+                 help. With it off, give every member the same server lines and restart them one at a time."
             }
             Self::MemberNotVoting => {
                 "Give it a vote with `reconfig -add`, or let zk-autopilot do so. Do not restart a member that is \
@@ -95,8 +119,10 @@ impl FindingKind {
             }
             Self::MemberDown => "Start it, or if it has left for good, remove it from the config and from the list.",
             Self::MemberStranded => {
-                "Nothing, if it has just started. Otherwise read its log, and check that its config names a voter \
-                 that is serving and that it can reach that voter's quorum and election ports."
+                "Nothing, if it has just started. Otherwise read its log and the leader's, and check that it can \
+                 reach the voters' quorum and election ports. If its dynamic config lists other voters than the \
+                 leader's, or has a higher version, stop it and give it the leader's server lines in a file with no \
+                 version."
             }
             Self::NoFailureTolerance => "Stop or restart no voter until more of them are healthy. Three tolerate one.",
             Self::ViewIncomplete => {

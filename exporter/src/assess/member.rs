@@ -6,6 +6,9 @@ use crate::discover::{Address, Origin, Target};
 use crate::membership::{Membership, Seat, ServerId};
 use crate::probe::{Mntr, Probe, ProbeError, Product, Reason, Role, Word, Zxid};
 
+/// Members are probed at different instants, so under load some lag always shows.
+pub const TOLERATED_LAG: u64 = 1000;
+
 /// How a member relates to the ensemble.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -153,6 +156,12 @@ impl Member {
     /// Whether it serves this ensemble in a role that acknowledges proposals.
     pub fn is_following(&self) -> bool {
         self.standing == Standing::InQuorum && self.role != Some(Role::Observer)
+    }
+
+    /// Whether its vote, if it has one, can be relied on: it serves this history, is in sync, and its data is not known
+    /// to differ. One whose data differs still acknowledges, but it could win an election and pass that data on.
+    pub fn is_trusted(&self) -> bool {
+        self.is_following() && self.lag.is_none_or(|lag| lag <= TOLERATED_LAG) && !self.has_digest_mismatch()
     }
 
     pub fn is_healthy_voter(&self) -> bool {

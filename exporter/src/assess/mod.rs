@@ -1,6 +1,8 @@
 //! Turns the members' replies into one verdict. Nothing here reads a clock or a socket.
 
+mod any_finding;
 mod census;
+mod config_version;
 mod detect;
 mod finding;
 mod identity;
@@ -11,12 +13,12 @@ mod recollection;
 mod stopping;
 mod tally;
 
+pub use any_finding::{AnyFinding, AnyKind};
 pub use census::Census;
 pub use finding::{Finding, FindingKind, Health};
 pub(crate) use leadership::may_follow;
-pub use member::{Member, Standing};
+pub use member::{Member, Standing, TOLERATED_LAG};
 pub use recollection::Recollection;
-pub use stopping::TOLERATED_LAG;
 
 use crate::discover::Address;
 use crate::membership::{Membership, Seat, ServerId};
@@ -37,7 +39,7 @@ pub enum Quorum {
 }
 
 /// The state of an ensemble at one probe. With a second ensemble, the figures are those of the one with most members.
-#[derive(Clone, Debug, Default, serde::Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Assessment {
     pub quorum: Quorum,
     pub leader: Option<Address>,
@@ -52,6 +54,7 @@ pub struct Assessment {
     /// Present where the leader answers `mntr`.
     pub census: Option<Census>,
     pub members: Vec<Member>,
+    /// Those of the released kinds. [`Self::all_findings`] has every kind.
     pub findings: Vec<Finding>,
 }
 
@@ -107,7 +110,7 @@ impl Assessment {
     /// An ensemble that has not been probed has no findings, and is not healthy for that.
     pub fn health(&self) -> Health {
         let best = if self.quorum == Quorum::Unknown { Health::Unknown } else { Health::Healthy };
-        self.findings.iter().map(|finding| finding.kind.health()).fold(best, Health::max)
+        self.all_findings().iter().map(|finding| finding.kind.health).fold(best, Health::max)
     }
 
     fn measure_lag(&mut self) {

@@ -2,11 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Assessment, FindingKind, Member, Quorum, Standing};
+use super::{Assessment, FindingKind, Member, Quorum};
 use crate::membership::majority;
-
-/// Members are probed at different instants, so under load some lag always shows.
-pub const TOLERATED_LAG: u64 = 1000;
 
 impl Assessment {
     /// Only the voters that we ourselves see in sync count, since the leader's count is stale by seconds. The error
@@ -25,11 +22,7 @@ impl Assessment {
         if !member.is_counted() {
             return Err(format!("{} does not stand for one server of its own.", member.address));
         }
-        let stays = |other: &&Member| {
-            // One whose data differs still acknowledges, but it could win the election and pass that data on.
-            let is_in_sync = other.lag.is_none_or(|lag| lag <= TOLERATED_LAG) && !other.has_digest_mismatch();
-            other.address != member.address && other.is_following() && is_in_sync
-        };
+        let stays = |other: &&Member| other.address != member.address && other.is_trusted();
         let staying: Vec<_> = self.members.iter().filter(stays).collect();
         let ids: Option<BTreeSet<_>> = staying.iter().map(|member| member.id).collect();
         let (left, is_quorum) = match self.config.as_ref().zip(ids) {
@@ -37,8 +30,7 @@ impl Assessment {
             None => (staying.len(), staying.len() >= majority(self.voters)),
         };
         // The leader may have dropped one of them already.
-        let is_needed =
-            member.standing == Standing::InQuorum && self.has_vote(member) != Some(false) && member.is_following();
+        let is_needed = self.has_vote(member) != Some(false) && member.is_trusted();
         let is_overcounted = left + usize::from(is_needed) > self.healthy_voters && self.failure_tolerance == 0;
         if self.quorum == Quorum::Held && is_quorum && !is_overcounted {
             return Ok(());

@@ -46,6 +46,11 @@ pub(super) fn count_votes(assessment: &mut Assessment) {
     assessment.failure_tolerance = tally.tolerance.unwrap_or(0);
 }
 
+/// It acknowledges, and so holds the quorum up, but adds nothing to the tolerance.
+fn is_distrusted(member: &Member) -> bool {
+    member.is_following() && !member.is_trusted()
+}
+
 /// A voter that we cannot reach is healthy if the leader counts it, and one that we see is not if the leader does not.
 /// Counts do not say who is meant, so the leader and the lightest voters are taken to be the healthy ones.
 fn by_config(members: &[Member], config: &Membership, census: Option<Census>, leader: Option<ServerId>) -> Tally {
@@ -62,7 +67,8 @@ fn by_config(members: &[Member], config: &Membership, census: Option<Census>, le
     let too_few = census.is_some()
         && !config.voters_only
         && config.smallest_quorum(leader, &(&seen | &unseen)).is_none_or(|needed| counted < needed);
-    Tally { voters: voters.len(), healthy: healthy.len(), tolerance: config.failure_tolerance(&healthy), too_few }
+    let trusted = &healthy - &ids(is_distrusted);
+    Tally { voters: voters.len(), healthy: trusted.len(), tolerance: config.failure_tolerance(&trusted), too_few }
 }
 
 /// Without a config that can be tied to the members, every member that does not say `observer` is taken for a voter.
@@ -74,7 +80,7 @@ fn by_roles(members: &[Member], config: Option<&Membership>, census: Option<Cens
     let seen = members.iter().filter(|member| member.is_following()).count();
     let counted = census.map_or(seen, |census| census.voters);
     let voters = reported.unwrap_or_else(|| members.iter().filter(could_vote).count().max(counted));
-    let healthy = counted.min(voters);
+    let healthy = counted.min(voters).saturating_sub(members.iter().filter(|member| is_distrusted(member)).count());
     // A silent member may be an observer, and there may be weights, so the leader's word stands against this count.
     Tally { voters, healthy, tolerance: healthy.checked_sub(majority(voters)), too_few: false }
 }

@@ -36,7 +36,7 @@ pub fn headline(assessment: &Assessment) -> String {
 
 pub fn text(assessment: &Assessment) -> String {
     let members = columns(COLUMNS, assessment.members.iter().map(|member| row(assessment, member)));
-    let findings = assessment.findings.iter().map(|it| finding(it.kind.into(), &it.message, it.advice));
+    let findings = assessment.all_findings().into_iter().map(|it| finding(it.kind.name, &it.message, it.kind.advice));
     format!("{}\n\n{members}\n{}", headline(assessment), findings.collect::<String>())
 }
 

@@ -84,7 +84,11 @@ impl Membership {
     }
 
     pub fn has_same_servers(&self, other: &Self) -> bool {
-        let same = |(a, b): (&Server, &Server)| a.seat == b.seat && a.is_same_peer(b);
+        let same = |(a, b): (&Server, &Server)| {
+            let election_ports =
+                |server: &Server| server.peers.iter().map(|peer| peer.election_port).collect::<BTreeSet<_>>();
+            a.seat == b.seat && a.is_same_peer(b) && !election_ports(a).is_disjoint(&election_ports(b))
+        };
         self.weights == other.weights
             && self.servers.len() == other.servers.len()
             && self.servers.values().zip(other.servers.values()).all(same)

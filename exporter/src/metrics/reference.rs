@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 
 use super::verdict::{ENSEMBLE_FAMILIES, MEMBER_FAMILIES};
 use super::{Family, MetricSet, legacy, mntr, own};
-use crate::assess::FindingKind;
+use crate::assess::AnyKind;
 
 /// One Markdown section that lists `families`.
 pub fn section<'a>(title: &str, families: impl IntoIterator<Item = &'a Family>) -> String {
@@ -19,7 +19,7 @@ pub fn section<'a>(title: &str, families: impl IntoIterator<Item = &'a Family>) 
 /// The sections on the verdict.
 pub fn verdict() -> String {
     let mut findings =
-        FindingKind::iter().map(|kind| format!("| `{kind}` | {} | {} |\n", kind.health(), kind.advice()));
+        AnyKind::all().map(|AnyKind { name, health, advice, .. }| format!("| `{name}` | {health} | {advice} |\n"));
     [
         section("Ensemble", ENSEMBLE_FAMILIES.iter().copied()),
         format!("\n## Findings\n\n| `kind` | `check` says | What to do |\n|---|---|---|\n{}", findings.join("")),

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::{Exposition, Family, MetricSet, Scope, mntr};
-use crate::assess::{Assessment, FindingKind, Member, Quorum, Standing};
+use crate::assess::{AnyKind, Assessment, Member, Quorum, Standing};
 use crate::membership::Seat;
 use crate::probe::Role;
 
@@ -95,8 +95,9 @@ pub fn record(out: &mut Exposition, scope: &Scope, assessment: &Assessment, set:
     if let Some(config) = assessment.config.as_ref().filter(|config| !config.voters_only) {
         out.add(&COMMITTED_VERSION, scope, &[], config.version.0 as f64);
     }
-    for kind in FindingKind::iter() {
-        out.add(&FINDING, scope, &[kind.into()], assessment.finding(kind).is_some());
+    let findings = assessment.all_findings();
+    for AnyKind { name, .. } in AnyKind::all() {
+        out.add(&FINDING, scope, &[name], findings.iter().any(|finding| finding.kind.name == name));
     }
     for member in &assessment.members {
         let scope = scope.with("member", &member.address);
@@ -104,8 +105,8 @@ pub fn record(out: &mut Exposition, scope: &Scope, assessment: &Assessment, set:
             out.add(&VOTING, &scope, &[], votes);
         }
         out.add(&SAFE_TO_STOP, &scope, &[], assessment.can_stop(member).is_ok());
-        for finding in assessment.findings.iter().filter(|finding| finding.members.contains(&member.address)) {
-            out.add(&MEMBER_FINDING, &scope, &[finding.kind.into()], 1);
+        for finding in findings.iter().filter(|finding| finding.members.contains(&member.address)) {
+            out.add(&MEMBER_FINDING, &scope, &[finding.kind.name], 1);
         }
         if member.standing != Standing::NotProbed {
             record_replies(out, &scope, member, set);

@@ -50,8 +50,12 @@ fn the_chart_has_the_version_of_the_crates_and_the_plain_manifests_are_those_of_
         stored.lines().map(line).collect()
     });
 
-        assert_current("deploy/chart/files/grants.yaml", |_| {
- format!("# Written from the repairs' grants by `make generate`.\n{}", zk_autopilot::layers::report::grant_rules()) });
+    assert_current("deploy/chart/files/grants.yaml", |_| {
+        format!(
+            "# Written from the repairs' grants by `make generate`.\n{}",
+            zk_autopilot::layers::report::grant_rules()
+        )
+    });
     let files: [(&str, &[&str]); 3] = [
         ("rbac", &["rbac"]),
         ("controller", &["deployment", "service", "disruption-budget"]),

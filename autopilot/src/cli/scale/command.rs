@@ -28,9 +28,9 @@ pub struct Flags {
     /// The ZookeeperEnsemble.
     #[arg(value_parser = object_name)]
     name: String,
-    /// The number of pods. To stop them all, scale the StatefulSet to 0, which needs no drain.
+    /// The number of pods, at least 1.
     #[arg(long, env = "ZK_AUTOPILOT_TO", value_name = "N")]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=MAX_MEMBERS as i64))]
+    #[arg(value_parser = replicas)]
     to: u32,
     /// How long to wait. Running the command again goes on from where it stopped.
     #[arg(long, env = "ZK_AUTOPILOT_SCALE_TIMEOUT", value_name = "DURATION", default_value = "10m")]
@@ -41,6 +41,16 @@ pub struct Flags {
     keep_volumes: bool,
     #[command(flatten)]
     cluster: ClusterFlags,
+}
+
+fn replicas(text: &str) -> Result<u32, String> {
+    match text.parse() {
+        Ok(0) => Err("stopping every pod needs no drain, but can delete all the data. First see that the resource's \
+             status.scaleToZeroLosesData is not true"
+            .to_owned()),
+        Ok(count) if count as usize <= MAX_MEMBERS => Ok(count),
+        _ => Err(format!("write a number from 1 to {MAX_MEMBERS}")),
+    }
 }
 
 pub async fn main(flags: Flags) -> Result<(), Failure> {

@@ -25,11 +25,14 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
     let unfit_volumes = trusted.map(|members| scaling::unfit_volumes(assessment, members)).unwrap_or_default();
     let spent_retirements = scaling::spent_retirements(report, subject);
     // A mistake in the spec, such as a misspelt retirement, must not open the guard.
-    let (min_quorum_replicas, scale_target) = match &report.spec.desired {
-        Err(wait) if wait.reason != STOPPED => (stored.min_quorum_replicas, stored.scale_target.clone()),
+    let (min_quorum_replicas, scale_target, scale_to_zero_loses_data) = match &report.spec.desired {
+        Err(wait) if wait.reason != STOPPED => {
+            (stored.min_quorum_replicas, stored.scale_target.clone(), stored.scale_to_zero_loses_data)
+        }
         _ => (
             members.filter(|it| it.is_stateful_set()).map(|it| count(scaling::min_quorum_replicas(report, it))),
             members.and_then(MemberList::stateful_set).map(scaling::scale_target),
+            members.and_then(MemberList::stateful_set).is_some_and(|set| set.loses_data_at_zero),
         ),
     };
 
@@ -43,16 +46,14 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
         failure_tolerance: count(assessment.failure_tolerance),
         min_quorum_replicas,
         scale_target,
+        scale_to_zero_loses_data,
         recovery: recovery::recovery(report, subject, &voter_pods),
         proposal: proposal::status(report, stored.proposal.as_ref(), now),
         config_version: assessment.config.as_ref().map(|config| config.version.to_string()),
         members: assessment.members.iter().map(|member| member_status(member, members, subject)).collect(),
-        findings: (assessment.findings.iter())
-            .map(|it| FindingStatus {
-                kind: it.kind.to_string(),
-                message: it.message.clone(),
-                advice: it.advice.into(),
-            })
+        findings: (assessment.all_findings().into_iter())
+            .map(|it| FindingStatus { kind: it.kind.name.into(), message: it.message, advice: it.kind.advice.into() })
+            .chain(demotions(report, stored))
             .chain(scaling::findings(report, &unfit_volumes))
             .chain(scaling::forgotten_retirements(&spent_retirements))
             .collect(),
@@ -74,6 +75,19 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
         voter_pods,
         unfit_volumes,
     }
+}
+
+/// A replica that took over during the outage has seen no config, so it keeps what its predecessor said.
+fn demotions(report: &Report, stored: &EnsembleStatus) -> Option<FindingStatus> {
+    const KIND: &str = "voters_demoted";
+    if report.assessment.config.is_none() && report.spec.desired.is_ok() {
+        return stored.findings.iter().find(|finding| finding.kind == KIND).cloned();
+    }
+    report.notes.demotions.clone().map(|message| {
+        FindingStatus { kind: KIND.to_owned(), message,
+advice: "Keep the voters running on their own data. A demoted member gets its vote back once it serves, which it can \
+                 do only beside a quorum.".to_owned() }
+    })
 }
 
 /// A pod's name where there is one, to keep `kubectl get` narrow.

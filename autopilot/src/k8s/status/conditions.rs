@@ -59,10 +59,11 @@ fn config_consistent(report: &Report) -> Verdict {
 }
 
 fn healthy(report: &Report) -> Verdict {
-    let faults = report.assessment.findings.iter().filter(|finding| finding.kind.health() != Health::Healthy);
+    let findings = report.assessment.all_findings();
+    let faults = findings.iter().filter(|finding| finding.kind.health != Health::Healthy);
     match faults.clone().next() {
         _ if report.assessment.quorum == Quorum::Unknown => unknown(report),
-        Some(gravest) => verdict(false, gravest.kind, faults.map(|fault| &fault.message).join(" ")),
+        Some(gravest) => verdict(false, gravest.kind.name, faults.map(|fault| &fault.message).join(" ")),
         None => verdict(true, "healthy", "Nothing is wrong."),
     }
 }

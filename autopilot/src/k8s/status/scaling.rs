@@ -22,7 +22,8 @@ pub(super) fn min_quorum_replicas(report: &Report, members: &MemberList) -> usiz
     let replicas: Vec<_> = replicas(members).collect();
     let is_enough = |&kept: &usize| {
         let members = replicas[..kept].iter().filter_map(|entry| assessment.member_at(&entry.address));
-        let following = members.filter(|member| member.is_following());
+        let following =
+            members.filter(|it| it.is_trusted() && !it.id.is_some_and(|id| report.notes.distrusted.contains(&id)));
         match &assessment.config {
             _ if assessment.quorum != Quorum::Held || report.notes.may_be_impostor => false,
             Some(config) => config.is_quorum(&following.filter_map(|member| member.id).collect()),

@@ -1,6 +1,9 @@
 //! A StatefulSet with its pods and claims.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
 
 use super::pod::PodFacts;
 use super::set::SetFacts;
@@ -16,8 +19,14 @@ pub struct Workload {
 }
 
 impl Workload {
-    pub fn is_rolling(&self) -> bool {
-        let is_outdated = |pod: &PodFacts| pod.revision != self.set.update_revision;
-        self.set.is_unsettled || self.pods.values().any(is_outdated)
+    /// Whether Kubernetes is replacing the pods. A rollout that has made no pod for `patience` is stuck, perhaps on the
+    /// very member that needs a repair.
+    pub fn is_rolling(&self, now: Timestamp, patience: Duration) -> bool {
+        let SetFacts { is_unobserved, rolls_by_itself, min_ready, update_revision, .. } = &self.set;
+        let is_outdated = |pod: &PodFacts| pod.revision != *update_revision;
+        let is_new = |pod: &PodFacts| {
+            pod.created.is_some_and(|at| Duration::try_from(now.duration_since(at)).ok() < Some(patience + *min_ready))
+        };
+        *is_unobserved || (*rolls_by_itself && self.pods.values().any(is_outdated) && self.pods.values().any(is_new))
     }
 }

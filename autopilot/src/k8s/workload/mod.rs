@@ -10,7 +10,5 @@ mod source;
 pub use deployer::Deployer;
 pub use facts::Workload;
 pub use pravega::ClusterFacts;
-#[cfg(test)]
-pub use pod::PodFacts;
 pub use set::SetFacts;
 pub use source::Source;

@@ -1,6 +1,7 @@
 //! The facts of one of a StatefulSet's pods.
 
 use itertools::Itertools;
+use jiff::Timestamp;
 use kube::ResourceExt;
 
 use super::set::SetFacts;
@@ -12,6 +13,7 @@ use k8s_openapi::api::core::v1 as core;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PodFacts {
     pub revision: Option<String>,
+    pub created: Option<Timestamp>,
     pub pod: Pod,
 }
 
@@ -37,7 +39,8 @@ impl SetFacts {
             last_exit: container.and_then(last_exit),
             mounts: object.spec.as_ref().map(|spec| self.mounts(spec, ordinal)).unwrap_or_default(),
         };
-        Some((ordinal, PodFacts { revision: object.labels().get("controller-revision-hash").cloned(), pod }))
+        let created = object.creation_timestamp().map(|time| time.0);
+        Some((ordinal, PodFacts { created, revision: object.labels().get("controller-revision-hash").cloned(), pod }))
     }
 
     fn mounts(&self, spec: &core::PodSpec, ordinal: u32) -> Vec<(String, Storage)> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use k8s_openapi::api::apps::v1::StatefulSet;
-use k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim};
+use k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim, PodSpec, Volume};
 use kube::ResourceExt;
 use kube::core::Selector;
 use zk_exporter::discover::DEFAULT_CLIENT_PORT;
@@ -33,8 +33,14 @@ pub struct SetFacts {
     pub readiness_span: Duration,
     pub ordered: bool,
     pub update_revision: Option<String>,
-    /// Whether its controller has yet to see the spec, or to finish a rolling update.
-    pub is_unsettled: bool,
+    /// Whether its controller has yet to see the spec.
+    pub is_unobserved: bool,
+    /// False under `OnDelete`.
+    pub rolls_by_itself: bool,
+    /// How long a rollout waits after a pod has become ready.
+    pub min_ready: Duration,
+    /// Whether the data of a pod that is scaled away stays.
+    pub keeps_data: bool,
     pub deployer: Option<Deployer>,
 }
 
@@ -42,7 +48,16 @@ impl SetFacts {
     pub fn of(set: &StatefulSet) -> Self {
         let (spec, status) = (set.spec.clone().unwrap_or_default(), set.status.clone().unwrap_or_default());
         let start = spec.ordinals.and_then(|ordinals| ordinals.start).unwrap_or(0).unsigned_abs();
-        let containers = spec.template.spec.map(|pod| pod.containers).unwrap_or_default();
+        let PodSpec { containers, volumes, .. } = spec.template.spec.unwrap_or_default();
+        let is_lasting =
+            |it: &Volume| it.persistent_volume_claim.is_some() || it.nfs.is_some() || it.host_path.is_some();
+        let keeps_data = match spec.volume_claim_templates.as_deref() {
+            Some([_, ..]) => spec
+                .persistent_volume_claim_retention_policy
+                .and_then(|it| it.when_scaled)
+                .is_none_or(|it| it != "Delete"),
+            _ => volumes.iter().flatten().any(is_lasting),
+        };
         let container = zookeeper_among(&containers).cloned().unwrap_or_default();
         let ports = containers.iter().chain([&container]).flat_map(|container| container.ports.iter().flatten());
         let rolls_by_itself = spec.update_strategy.and_then(|it| it.type_).is_none_or(|it| it != "OnDelete");
@@ -57,8 +72,10 @@ impl SetFacts {
             claim_templates: spec.volume_claim_templates.iter().flatten().map(ResourceExt::name_any).collect(),
             readiness_span: readiness_span(&container),
             ordered: spec.pod_management_policy.is_none_or(|policy| policy != "Parallel"),
-            is_unsettled: status.observed_generation < set.metadata.generation
-                || (rolls_by_itself && status.current_revision != status.update_revision),
+            is_unobserved: status.observed_generation < set.metadata.generation,
+            rolls_by_itself,
+            min_ready: Duration::from_secs(spec.min_ready_seconds.unwrap_or(0).unsigned_abs().into()),
+            keeps_data,
             update_revision: status.update_revision,
             deployer: Deployer::of(&set.metadata, &container),
             container: container.name,

@@ -16,7 +16,7 @@ pub(super) fn render(panel: &Panel) -> Markup {
         }
         div.columns {
             div {
-                @if is_probed { (findings::render(&assessment.findings)) }
+                @if is_probed { (findings::render(&assessment.all_findings())) }
                 @if let Some(state) = autopilot { (autopilot::render(state)) }
             }
             @if is_probed { (picture::render(assessment)) }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::{Panel, autopilot, findings, words};
+use super::{Panel, autopilot, words};
 use crate::assess::{Health, Quorum};
 
 /// `1 critical, 2 degraded, 37 healthy`, of panels that are in order.
@@ -57,7 +57,7 @@ fn row(panel: &Panel) -> Markup {
                 }
             }
             div {
-                (assessment.findings.iter().map(|finding| findings::title(finding.kind)).join(" · "))
+                (assessment.all_findings().iter().map(|finding| finding.kind.title).join(" · "))
                 @if let Some(state) = &panel.autopilot { div.quiet { "Autopilot: " (autopilot::brief(state)) } }
             }
         }

@@ -32,7 +32,7 @@ elseif is("Healthy", "False") then
     as_wanted = as_wanted and (placed or not member.wanted)
   end
   for _, finding in ipairs(status.findings or {}) do
-    as_wanted = as_wanted and finding.kind ~= "digest_mismatch"
+    as_wanted = as_wanted and finding.kind ~= "digest_mismatch" and finding.kind ~= "config_version_ahead"
   end
   local health = as_wanted and "Healthy" or "Degraded"
   return { status = health, message = conditions.Healthy.message }

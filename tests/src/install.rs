@@ -1,5 +1,6 @@
 //! A real API server with the CRD and the RBAC from deploy/, and controllers that run under that RBAC.
 
+use std::ops::Deref;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -10,24 +11,41 @@ use crate::{Chart, Cluster, Output, Program, eventually_ok};
 pub const NAMESPACE: &str = "prod";
 
 pub struct Install {
-    pub cluster: Rc<Cluster>,
+    pub cluster: Rc<ClusterInUse>,
     kubeconfig: PathBuf,
 }
 
-impl Install {
-    pub async fn new() -> Self {
-        let install = Self::without_crd().await;
-        install.apply_crd();
-        install
-    }
+/// With a fingerprint, the cluster is left for the next scenario.
+pub struct ClusterInUse(Option<Cluster>, Option<Vec<Value>>);
 
-    pub async fn without_crd() -> Self {
-        let cluster = Cluster::start().await;
-        cluster.apply(include_str!("../../deploy/kubernetes/namespace.yaml"));
-        cluster.apply(include_str!("../../deploy/kubernetes/rbac.yaml"));
-        cluster.create_namespace(NAMESPACE).await;
-        Self { kubeconfig: cluster.kubeconfig_for("zk-autopilot", "zk-autopilot").await, cluster: Rc::new(cluster) }
-    }
+impl Deref for ClusterInUse {
+type Target = Cluster;
+
+fn deref(&self) -> &Cluster { self.0.as_ref().expect("it is there until the drop") } }
+
+impl Drop for ClusterInUse {
+fn drop(&mut self) { if let Some((cluster, fingerprint)) = self.0.take().zip(self.1.take()) { cluster.release(fingerprint); } } }
+
+impl Install {
+/// On a cluster that an earlier scenario has left, if there is one.
+pub async fn new() -> Self {
+if let Some((cluster, fingerprint)) = Cluster::reuse(&[NAMESPACE, "default"]).await { return Self::on(cluster, Some(fingerprint)).await; }
+let cluster = Self::start_cluster().await;
+apply_crd(&cluster);
+let fingerprint = cluster.fingerprint().await;
+Self::on(cluster, fingerprint).await }
+
+pub async fn without_crd() -> Self { Self::on(Self::start_cluster().await, None).await }
+
+async fn start_cluster() -> Cluster {
+let cluster = Cluster::start().await;
+cluster.apply(concat!(include_str!("../../deploy/kubernetes/namespace.yaml"), "---\n", include_str!("../../deploy/kubernetes/rbac.yaml")));
+cluster.create_namespace(NAMESPACE).await;
+cluster }
+
+async fn on(cluster: Cluster, fingerprint: Option<Vec<Value>>) -> Self {
+let kubeconfig = cluster.kubeconfig_for("zk-autopilot", "zk-autopilot").await;
+Self { kubeconfig, cluster: Rc::new(ClusterInUse(Some(cluster), fingerprint)) } }
 
     /// Another install in the same cluster, with a service account in a namespace of its own.
     pub async fn in_second_namespace(&self) -> Self {
@@ -37,7 +55,7 @@ impl Install {
     }
 
     pub fn apply_crd(&self) {
-        self.cluster.apply(&Program::run("zk-autopilot", ["crd"]).stdout);
+        apply_crd(&self.cluster);
     }
 
     pub async fn controller(&self, identity: &str, flags: &str) -> Program {
@@ -101,6 +119,8 @@ impl Install {
         .await;
     }
 }
+
+fn apply_crd(cluster: &Cluster) { cluster.apply(&Program::run("zk-autopilot", ["crd"]).stdout); }
 
 pub fn manifest(name: &str, spec: &str) -> String {
     let metadata = format!("{{name: {name}, namespace: {NAMESPACE}}}");

@@ -39,6 +39,7 @@ impl Step {
 
 /// The repairs to ask, in order.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Planner(pub(crate) &'static [&'static Repair]);
 
 impl Default for Planner {
@@ -48,6 +49,11 @@ impl Default for Planner {
 }
 
 impl Planner {
+    #[cfg(feature = "switches")]
+    pub fn of(repairs: &'static [&'static Repair]) -> Self {
+        Self(repairs)
+    }
+
     pub fn plan(self, situation: Situation<'_>) -> Result<Step, Wait> {
         let (steps, mut waits, unmet) = self.ask(situation);
         if let Some(step) = steps.into_iter().next() {

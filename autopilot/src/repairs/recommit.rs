@@ -4,7 +4,7 @@
 use std::time::Instant;
 
 use zk_exporter::assess::{FindingKind, Member, Standing};
-use zk_exporter::membership::Membership;
+use zk_exporter::membership::{Membership, ServerId};
 use zk_exporter::process::duration::show;
 
 use super::repair::{Needs, Repair, Settle};
@@ -33,7 +33,8 @@ fn draft(view: &View<'_>, member: &Member) -> Option<Result<Draft, Wait>> {
             format!("Waiting {} to see whether {label} takes the leader's config by itself.", show(stable_for));
         return Some(Err(STABILIZING.because(message).until(due)));
     }
-    let is_ahead = member.config.as_ref().zip(view.leader.zxid).is_some_and(|(own, zxid)| own.version.0 > zxid.0);
+    let later = member.config.as_ref().map(|own| own.version).filter(|&own| own > view.config.version);
+    let is_ahead = later.zip(view.leader.zxid).is_some_and(|(own, zxid)| own.0 > zxid.0);
     if changed.is_some() || is_ahead {
         return Some(Err(CONFIGS_DIFFER.because(format!(
             "A reconfig does not cure {label}, which {symptom}. Read its log and the leader's. Unless they show another \
@@ -66,20 +67,22 @@ fn symptom(view: &View<'_>, member: &Member) -> Option<(Instant, &'static str)> 
 }
 
 /// The leader may be the odd one. Another config of its version is the right one if the members that hold it are a
-/// quorum of it, and it is no further from what is wanted.
+/// quorum of it, and the leader's differs only in addresses, in dead servers that are not wanted, or in lacking wanted
+/// members that serve.
 fn right_config<'a>(view: &View<'a>) -> &'a Membership {
     let serving = || view.situation.assessment.members.iter().filter(|member| member.standing == Standing::InQuorum);
-    let distance = |config: &Membership| {
-        let seated =
-            view.wanted().filter(|(member, seat)| member.id.and_then(|id| config.seat(id)) == Some(*seat)).count();
-        config.servers.len() + view.wanted().count() - 2 * seated
+    let is_as_wanted = |rival: &Membership, id: ServerId| {
+        let wanted = view.wanted().find(|(member, _)| member.id == Some(id)).map(|(_, seat)| seat);
+        let (held, serves) = (view.config.seat(id), serving().any(|member| member.id == Some(id)));
+        rival.seat(id) == held
+            || (rival.seat(id) == wanted && serves == held.is_none() && (held.is_none() || wanted.is_none()))
     };
     let is_right = |rival: &&Membership| {
         let holders = serving().filter(|member| member.config.as_ref().is_some_and(|own| own.agrees_with(rival)));
         rival.version == view.config.version
             && !rival.agrees_with(view.config)
             && rival.is_quorum(&holders.filter_map(|member| member.id).collect())
-            && distance(rival) <= distance(view.config)
+            && rival.servers.keys().chain(view.config.servers.keys()).all(|&id| is_as_wanted(rival, id))
     };
     serving().filter_map(|member| member.config.as_ref()).find(is_right).unwrap_or(view.config)
 }

@@ -14,6 +14,22 @@ pub struct Repair {
     pub settle: Settle,
 }
 
+#[cfg(feature = "switches")]
+impl Repair {
+    /// One that claims every freedom that a repair can, to test the checks with.
+    pub const fn reckless(needs: Needs) -> Self {
+        use crate::layers::safety::{Consent, Pacing};
+        use zk_exporter::assess::FindingKind::{ConfigDivergent, QuorumLost, SplitBrain};
+
+        let terms = Terms {
+            beside: &[SplitBrain, QuorumLost, ConfigDivergent],
+            consent: Consent::Spec,
+            pacing: Pacing::AtOnce,
+        };
+        Self { steps: &[], needs, terms, grants: &[], settle: Settle::ByConfig }
+    }
+}
+
 /// For each member that calls for it, an action or the reason why not yet.
 pub type Drafts = Vec<Result<Draft, Wait>>;
 

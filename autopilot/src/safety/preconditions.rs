@@ -69,13 +69,6 @@ fn view<'a>(
         leader.config.as_ref().filter(|config| !config.voters_only).ok_or_else(|| unreadable(leader, Word::Conf))?;
     require_kind(config)?;
     let census = assessment.census.ok_or_else(|| unreadable(leader, Word::Mntr))?;
-    if let Some(Finding { kind, members, message, advice }) = assessment.finding(FindingKind::ConfigDivergent) {
-        // A second ensemble has another config, of course.
-        let is_apart =
-            |address| assessment.member_at(address).is_some_and(|it| it.standing == Standing::SecondEnsemble);
-        let is_tolerated = beside.contains(kind) || (is_split && members.iter().all(is_apart));
-        require(Check::OneConfig, is_tolerated, || CONFIGS_DIFFER.because(format!("{message} {advice}")))?;
-    }
     require(Check::Claim, is_split || tracker.has_claim_on(config), no_majority)?;
     require(Check::ForeignLeader, !leader.id.is_some_and(|id| tracker.is_still_foreign(id)), || {
         FOREIGN_DATA.because(format!(
@@ -88,6 +81,13 @@ fn view<'a>(
     if census.voters < view.following_voters().len() {
         return Err(VIEW_INCOMPLETE
             .because("The leader counts fewer voters than say that they follow it. One of them is about to notice."));
+    }
+    if let Some(Finding { kind, members, message, advice }) = assessment.finding(FindingKind::ConfigDivergent) {
+        // A second ensemble has another config, of course.
+        let is_apart =
+            |address| assessment.member_at(address).is_some_and(|it| it.standing == Standing::SecondEnsemble);
+        let is_tolerated = beside.contains(kind) || (is_split && members.iter().all(is_apart));
+        require(Check::OneConfig, is_tolerated, || CONFIGS_DIFFER.because(format!("{message} {advice}")))?;
     }
     Ok(view)
 }

@@ -156,6 +156,23 @@ tests:
               runbook_url: docs/runbooks.md#zookeeperconfigdivergent
       - {alertname: ZookeeperConfigDivergent, eval_time: 20m, exp_alerts: []}
 
+  - name: ZookeeperConfigVersionAhead fires until the version is put right
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_ensemble_finding{kind="config_version_ahead", ensemble="orders", instance="a"}'
+        values: 1x19 0x9
+    alert_rule_test:
+      - {alertname: ZookeeperConfigVersionAhead, eval_time: 14m, exp_alerts: []}
+      - alertname: ZookeeperConfigVersionAhead
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders}
+            exp_annotations:
+              summary: No reconfig can take effect in orders
+              description: Its config's version is above the leader's zxid, as after a restore. No member can be added.
+              runbook_url: docs/runbooks.md#zookeeperconfigversionahead
+      - {alertname: ZookeeperConfigVersionAhead, eval_time: 20m, exp_alerts: []}
+
   - name: ZookeeperTooFewVoters fires for a lasting lack, and not for a scale-up or an unknown config
     interval: 1m
     input_series:

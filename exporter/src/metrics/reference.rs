@@ -1,7 +1,6 @@
 //! The metric reference in docs/, generated from the families themselves.
 
 use itertools::Itertools;
-use strum::IntoEnumIterator;
 
 use super::verdict::{ENSEMBLE_FAMILIES, MEMBER_FAMILIES};
 use super::{Family, MetricSet, legacy, mntr, own};

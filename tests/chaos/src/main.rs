@@ -69,11 +69,11 @@ fn summarise(tally: &Tally) {
         seeds => println!("FAILED: seeds {seeds:?}. Their causes and logs are named above."),
     }
     println!("Converged within {slowest_recovery:.1?}, waiting with {endings:?}");
-    println!("{} members kept an older config until they were restarted", tally.stale_members);
+
     for (index, name) in ["With the autopilot", "Without it"].into_iter().enumerate() {
         let availability = 100.0 * tally.available[index] as f64 / *seconds as f64;
-        let [writes, wiped, exits] = [tally.writes, tally.wiped_disks, tally.exits].map(|pair| pair[index]);
-        println!("{name}: {availability:.1} % available, {writes} writes found, {wiped} wipes, {exits} exits");
+        let (writes, wiped, exits) = (tally.writes[index], tally.wiped_disks[index], &tally.exits[index]);
+        println!("{name}: {availability:.1} % available, {writes} writes found, {wiped} wipes, exits {exits:?}");
     }
 }
 

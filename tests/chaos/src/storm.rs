@@ -15,8 +15,6 @@ use crate::subject::Subject;
 use crate::witness::Witness;
 
 const TICK: Duration = Duration::from_millis(100);
-/// How long after the storm a member may hold an older config before it is restarted.
-const PATIENCE: Duration = Duration::from_secs(15);
 
 /// Pairs are with the autopilot, and without it.
 #[derive(Default)]
@@ -25,8 +23,8 @@ pub struct Tally {
     pub faults: BTreeMap<&'static str, usize>,
     pub refused_scale_downs: usize,
     pub wiped_disks: [usize; 2],
-    /// Members that exited by themselves.
-    pub exits: [usize; 2],
+    /// Members that exited by themselves, by cause.
+    pub exits: [BTreeMap<&'static str, usize>; 2],
     /// Of the storms' seconds, those in which a write was acknowledged.
     pub available: [u64; 2],
     pub seconds: u64,
@@ -34,8 +32,7 @@ pub struct Tally {
     pub steps: usize,
     /// Why the autopilot waited in the end.
     pub endings: BTreeMap<String, usize>,
-    /// Members that had to be restarted because they kept an older config.
-    pub stale_members: usize,
+
     pub slowest_recovery: Duration,
     pub footprints: Vec<[Footprint; 2]>,
 }
@@ -128,11 +125,7 @@ impl Storm<'_> {
         match text(&status["waiting"]["reason"]) {
             reason @ "nothing_to_do" if voters == Some(5) && status["healthyVoters"] == 5 => Ok(reason.to_owned()),
             reason @ "flapping" => Ok(reason.to_owned()),
-            reason @ "configs_differ" if self.start.elapsed() > STORM + PATIENCE => {
-                let restarted = self.subjects[0].restart_stale_member().await;
-                self.tally.borrow_mut().stale_members += usize::from(restarted);
-                Err(reason.to_owned())
-            }
+
             _ => Err(format!("{status:#}")),
         }
     }
@@ -148,7 +141,9 @@ impl Storm<'_> {
             let second = Some(self.start.elapsed().as_secs());
             tally.seconds = earlier_seconds + STORM.as_secs().min(self.start.elapsed().as_secs() + 1);
             for (index, (subject, (writes, counted))) in self.subjects.iter().zip(&mut last).enumerate() {
-                tally.exits[index] += subject.revive(witness.latest_config().filter(|_| index == 0));
+                for cause in subject.revive(witness.latest_config().filter(|_| index == 0)) {
+                    *tally.exits[index].entry(cause).or_default() += 1;
+                }
                 let has_written = std::mem::replace(writes, subject.acknowledged()) < *writes;
                 if has_written && second < Some(STORM.as_secs()) && std::mem::replace(counted, second) != second {
                     tally.available[index] += 1;

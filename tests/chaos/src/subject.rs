@@ -8,6 +8,8 @@ use zk_lab::{Config, Ensemble, Writer};
 
 use crate::schedule::{Fault, MEMBERS};
 
+const UNLISTED: &str = "not in the peer list";
+const HALF_SYNCED: &str = "is older than the last zxid";
 const WRITE_PACE: Duration = Duration::from_millis(200);
 
 pub struct Subject {
@@ -62,17 +64,19 @@ impl Subject {
     }
 
     /// Does a deployer's work: starts each member that has exited by itself. One whose own config lacks it gets
-    /// `latest`, with itself as an observer. Says how many there were.
-    pub fn revive(&self, latest: Option<&Config>) -> usize {
+    /// `latest`, with itself as an observer. Gives the cause of each exit.
+    pub fn revive(&self, latest: Option<&Config>) -> Vec<&'static str> {
         let has_exited = |id: &u32| !self.stopped.borrow().contains_key(id) && !self.ensemble.is_running(*id);
         let exited: Vec<_> = MEMBERS.into_iter().filter(has_exited).collect();
+        let mut causes = Vec::new();
         for &id in &exited {
             let log = self.ensemble.log(id);
             let has_said = |text| log.lines().rev().take(20).any(|line| line.contains(text));
-            if has_said("is older than the last zxid") {
+            causes.push([UNLISTED, HALF_SYNCED].into_iter().find(|&cause| has_said(cause)).unwrap_or("something else"));
+            if has_said(HALF_SYNCED) {
                 self.ensemble.finish_sync(id);
             }
-            match latest.filter(|_| has_said("not in the peer list")) {
+            match latest.filter(|_| has_said(UNLISTED)) {
                 Some(Config { voters, observers, .. }) => {
                     let itself = Some(id).filter(|id| !voters.contains(id) && !observers.contains(id));
                     self.ensemble.start_with(id, voters, &observers.iter().copied().chain(itself).collect::<Vec<_>>());
@@ -80,19 +84,7 @@ impl Subject {
                 None => self.ensemble.restart(id),
             }
         }
-        exited.len()
-    }
-
-    /// Follows the runbook for a member that missed a reconfig while it was syncing. Says whether there was one.
-    pub async fn restart_stale_member(&self) -> bool {
-        let mut versions = BTreeMap::new();
-        for id in MEMBERS {
-            versions.extend(self.ensemble.config(id).await.map(|config| (config.version, id)));
-        }
-        let Some((_, id)) = versions.pop_first().filter(|_| !versions.is_empty()) else { return false };
-        self.ensemble.kill(id);
-        self.ensemble.restart(id);
-        true
+        causes
     }
 
     /// Panics unless every member holds every acknowledged write, and says how many there were.

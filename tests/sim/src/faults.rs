@@ -1,6 +1,7 @@
 //! What goes wrong, and what people do meanwhile.
 
 use crate::install::Spec;
+use crate::pods::pod_name;
 use crate::process;
 use crate::world::{Shared, World};
 use crate::zookeeper::{Change, Config};
@@ -10,7 +11,7 @@ use crate::{Id, Ids};
 pub type Fault = fn(&mut World) -> Option<()>;
 
 /// Each seed draws from a few of these only, so that rare combinations are dense in some.
-pub const FAULTS: [Fault; 22] = [
+pub const FAULTS: [Fault; 32] = [
     kill_server,
     kill_server,
     restart_server,
@@ -33,6 +34,16 @@ pub const FAULTS: [Fault; 22] = [
     jump_clock,
     add_rival,
     hand_over,
+    strand_process,
+    strand_disk,
+    add_line,
+    raise_version,
+    spoil_digest,
+    delete_pod,
+    roll_out,
+    switch_restarts,
+    approve,
+    stall_scale_down,
 ];
 
 impl World {
@@ -51,13 +62,13 @@ impl World {
     }
 
     /// What a deployer writes for a member that is to join the first history.
-    fn joining_config(&self, id: Id) -> Config {
+    pub fn joining_config(&self, id: Id) -> Config {
         let Config { voters, observers, .. } = self.zk.trees.first().map(|tree| tree.config).unwrap_or_default();
         Config::unversioned(voters, observers | (Ids::one(id) - voters))
     }
 
     /// Copies of `run` get it one by one, as in a rollout.
-    fn respecify(&mut self, install: usize, spec: Spec) -> Option<()> {
+    pub fn respecify(&mut self, install: usize, spec: Spec) -> Option<()> {
         spec.wanted_voters().iter().next()?;
         self.tell(format_args!("owner {install} wants {spec:?}"));
         self.installs[install].specs.push((self.now, spec));
@@ -79,8 +90,9 @@ impl World {
         for id in Ids::ALL.iter() {
             self.zk.thaw(id);
             let server = self.zk.server(id);
-            (server.cut_from, server.lagging) = (Ids::NONE, false);
+            (server.cut_from, server.lagging, server.mismatch) = (Ids::NONE, false, false);
         }
+        self.pods.rolling = false;
         for process in &mut self.processes {
             (process.mute_to, process.deaf_to, process.api_down, process.cache_lag) = Default::default();
         }
@@ -170,6 +182,93 @@ pub fn rejoin_with_data(world: &mut World) -> Option<()> {
     world.tell(format_args!("server {id} keeps its data, and starts with {config:?}"));
     world.zk.start_with(id, config);
     Some(())
+}
+
+/// It runs and does not join, until it is restarted.
+fn strand_process(world: &mut World) -> Option<()> {
+    let id = world.any_server()?;
+    world.tell(format_args!("server {id} restarts, and is stranded"));
+    world.zk.restart(id);
+    world.zk.server(id).is_process_stranded = true;
+    Some(())
+}
+
+/// It runs and does not join, until it gets another disk.
+fn strand_disk(world: &mut World) -> Option<()> {
+    let id = world.any_server()?;
+    world.tell(format_args!("server {id} restarts on a disk that strands it"));
+    world.zk.restart(id);
+    world.zk.server(id).is_disk_stranded = true;
+    Some(())
+}
+
+/// Not during a step: an edit of the leader's file that keeps the version gets past any check.
+fn add_line(world: &mut World) -> Option<()> {
+    if world.zk.trees.iter().any(|tree| tree.lock_holder(world.now).is_some()) {
+        return None;
+    }
+    let id = world.any_server()?;
+    let own = world.zk.servers[id].config;
+    let config = Config { observers: own.observers | Ids::one(world.pick(Ids::ALL - own.members())?), ..own };
+    world.tell(format_args!("server {id} starts on an edited file, with {config:?}"));
+    world.zk.start_with(id, config);
+    world.record.deployed.push(config);
+    Some(())
+}
+
+fn raise_version(world: &mut World) -> Option<()> {
+    let (id, by) = (world.any_server()?, if world.chance(70) { 1 } else { 100 << 32 });
+    let own = world.zk.servers[id].config;
+    world.tell(format_args!("server {id} starts with a config version that is {by:#x} higher"));
+    world.zk.start_with(id, Config { version: own.version + by, ..own });
+    world.record.deployed.push(world.zk.servers[id].config);
+    Some(())
+}
+
+fn spoil_digest(world: &mut World) -> Option<()> {
+    let id = world.any_server()?;
+    world.tell(format_args!("server {id} finds a digest mismatch"));
+    world.zk.server(id).mismatch = true;
+    Some(())
+}
+
+fn delete_pod(world: &mut World) -> Option<()> {
+    let spec = Some(world.installs[0].spec()).filter(|spec| spec.stateful_set)?;
+    let id = world.pick(spec.members)?;
+    world.tell(format_args!("a person deletes the pod of server {id}"));
+    world.pods.pods[id].deleted_at.get_or_insert(world.now);
+    Some(())
+}
+
+fn roll_out(world: &mut World) -> Option<()> {
+    world.pods.rolling ^= true;
+    world.tell(format_args!("a rollout begins or ends"));
+    Some(())
+}
+
+fn switch_restarts(world: &mut World) -> Option<()> {
+    let install = world.any_install();
+    let old = world.installs[install].spec();
+    world.respecify(install, Spec { restarts: !old.restarts, ..old })
+}
+
+/// A person approves the proposal that the status shows.
+pub fn approve(world: &mut World) -> Option<()> {
+    let install = world.installs.iter_mut().find(|it| it.proposed.is_some() && it.proposed != it.approved)?;
+    install.approved = install.proposed.clone();
+    let id = Ids::ALL.iter().find(|&id| install.proposed_pod == Some(pod_name(id)))?;
+    world.tell(format_args!("a person approves the rebuild of server {id}"));
+    world.record.approved.push((id, world.pods.pods[id].claim));
+    Some(())
+}
+
+/// Two pods are scaled away, and stay because both are unready.
+fn stall_scale_down(world: &mut World) -> Option<()> {
+    let old = Some(world.installs[0].spec()).filter(|spec| spec.stateful_set && spec.members.len() > 4)?;
+    let members = Ids::up_to(old.members.len() - 2);
+    (old.members - members).iter().for_each(|id| world.zk.kill(id));
+    let (observers, retired) = (old.observers & members, old.retired & members);
+    world.respecify(0, Spec { members, leaving: old.members - members, observers, retired, ..old })
 }
 
 fn deploy(world: &mut World, change: Change) -> Option<()> {
@@ -299,7 +398,7 @@ fn add_rival(world: &mut World) -> Option<()> {
     (world.installs.len() == 1).then(|| world.found_install(Ids::up_to((size - 1).clamp(1, Ids::LAST))))
 }
 
-/// A person runs the command that a barred replica shows.
+/// A person runs the command that a blocked replica shows.
 fn hand_over(world: &mut World) -> Option<()> {
     let me = world.any_process().filter(|&me| world.processes[me].flags.is_none())?;
     let report = world.processes[me].reports.as_ref()?.borrow().clone()?;

@@ -1,7 +1,7 @@
 //! One owner: what it wants and, under the controller, what the API server holds for it.
 
-use zk_autopilot::lease::Record;
-use zk_autopilot::orders::Mode;
+use zk_autopilot::layers::lease::Record;
+use zk_autopilot::layers::model::Mode;
 
 use crate::{Ids, Millis};
 
@@ -22,6 +22,8 @@ pub struct Spec {
     /// Pods beyond the replicas that still exist.
     pub leaving: Ids,
     pub removes: bool,
+    /// `repairs.restart`.
+    pub restarts: bool,
 }
 
 impl Spec {
@@ -43,6 +45,10 @@ pub struct Install {
     /// Every history id that the status has had, with its time.
     pub statuses: Vec<(Millis, String)>,
     pub adopt: Option<String>,
+    /// The id of the proposal in the status, and its pod.
+    pub proposed: Option<String>,
+    pub proposed_pod: Option<String>,
+    pub approved: Option<String>,
     /// With its resource version.
     pub lease: Option<(Record, u64)>,
     resource_version: u64,

@@ -1,10 +1,11 @@
-//! Runs real pilots against models of [`zookeeper`] and the API server, on a paused clock, with faults drawn from a
+//! Runs real engines against models of [`zookeeper`] and the API server, on a paused clock, with faults drawn from a
 //! seed. A checker that shares no logic with the planner judges all that they do. See docs/simulation.md.
 
 mod check;
 mod faults;
 mod ids;
 mod install;
+mod pods;
 mod process;
 mod run;
 mod setup;

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use tokio::runtime::Builder;
 use tokio::task::LocalSet;
-use zk_autopilot::plan::WaitReason;
 
 use crate::check::Breach;
 use crate::faults::{self, FAULTS, Fault};
@@ -20,8 +19,10 @@ pub struct Run {
     pub breach: Option<Breach>,
     /// How many of the autopilots' steps took effect.
     pub steps: usize,
+    /// How many of them changed nothing, and how many restarts, rebuilds and dismissals were asked for.
+    pub others: [usize; 4],
     /// What the autopilots were left waiting with.
-    pub reasons: BTreeSet<WaitReason>,
+    pub reasons: BTreeSet<&'static str>,
     /// Empty unless it was asked for.
     pub story: String,
 }
@@ -35,7 +36,15 @@ pub fn simulate(seed: u64, tells: bool) -> Run {
         let mut world = shared.get();
         let reasons = world.living().into_iter().filter_map(|me| world.reason_of(me)).collect();
         let story = world.story.take().unwrap_or_default().join("\n");
-        Run { breach: world.breach.take(), steps: world.record.landed.len(), reasons, story }
+        let recommits = world.record.landed.iter().filter(|(sent, _)| sent.change == Default::default()).count();
+        let [restarts, rebuilds, dismissals] = world.record.stops;
+        Run {
+            others: [recommits, restarts, rebuilds, dismissals],
+            breach: world.breach.take(),
+            steps: world.record.landed.len(),
+            reasons,
+            story,
+        }
     })
 }
 
@@ -79,11 +88,14 @@ async fn calm(shared: &Shared) {
         }
         world.now
     };
-    let mut restless = began;
+    let (mut restless, mut approvals) = (began, shared.get().rng.u8(0..3));
     loop {
         faults::staff(shared);
         pass(REMOVE_AFTER / 2).await;
         let mut world = shared.get();
+        if approvals > 0 && faults::approve(&mut world).is_some() {
+            (approvals, restless) = (approvals - 1, world.now);
+        }
         let unrest = world.unrest();
         if unrest.is_some() {
             restless = world.now;

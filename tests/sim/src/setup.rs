@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use tokio::time::Instant;
-use zk_autopilot::orders::Mode;
+use zk_autopilot::layers::model::Mode;
 
 use crate::Ids;
 use crate::install::{Install, Spec};
@@ -16,6 +16,7 @@ pub fn world(seed: u64, tells: bool) -> World {
         now: 0,
         rng: Rng::with_seed(seed),
         zk: Ensemble::default(),
+        pods: Default::default(),
         skew: 0,
         min_session_timeout: 0,
         installs: Vec::new(),
@@ -28,6 +29,7 @@ pub fn world(seed: u64, tells: bool) -> World {
     world.mishaps = [0, 1, 3, 8][world.rng.usize(0..4)];
     world.min_session_timeout = if world.chance(3) { 3 * LEASE } else { 0 };
 
+    (world.pods.ordered, world.pods.ephemeral) = (world.chance(30), world.chance(10));
     let size = [2, 3, 3, 3, 4, 4, 5, 5, 5, 6, 7][world.rng.usize(0..11)];
     let members = Ids::up_to(size);
     // Most ensembles begin with members that lack a vote, so that there is work to do.
@@ -55,7 +57,8 @@ impl World {
         let controller = self.chance(60);
         let (mode, stateful_set, removes) = (self.any_mode(), controller && self.chance(60), self.chance(20));
         let [observers, retired, leaving] = [Ids::NONE; 3];
-        let spec = Spec { mode, members, observers, retired, stateful_set, leaving, removes };
+        let spec =
+            Spec { mode, members, observers, retired, stateful_set, leaving, removes, restarts: self.chance(60) };
         let owner = self.installs.len();
         self.tell(format_args!("owner {owner} wants {spec:?}"));
         self.installs.push(Install::new(controller, spec));

@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::check::{Breach, Record};
 use crate::install::Install;
+use crate::pods::Pods;
 use crate::process::Process;
 use crate::zookeeper::Ensemble;
 use crate::{Id, Ids, Millis};
@@ -20,6 +21,7 @@ pub struct World {
     pub now: Millis,
     pub rng: Rng,
     pub zk: Ensemble,
+    pub pods: Pods,
     /// How far ZooKeeper's wall clock is off.
     pub skew: i64,
     pub min_session_timeout: Millis,
@@ -34,7 +36,7 @@ pub struct World {
     pub story: Option<Vec<String>>,
 }
 
-/// There is one thread. The mutex is there because a host must be `Sync`.
+/// There is one thread. The mutex is there because a platform must be `Sync`.
 #[derive(Clone)]
 pub struct Shared(Arc<Mutex<World>>);
 
@@ -49,6 +51,7 @@ impl Shared {
         let now = world.millis(Instant::now().into_std());
         world.now = now;
         world.zk.advance_to(now);
+        world.replace_pods();
         world
     }
 }

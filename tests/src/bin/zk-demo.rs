@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use tokio::signal::unix::{SignalKind, signal};
-use zk_lab::{Ensemble, Program, Writer, eventually};
+use zk_lab::{Ensemble, Program, Role, Writer, eventually};
 
 const ALL: [u32; 5] = [1, 2, 3, 4, 5];
 const TIMERS: &str = "--interval 500ms --stable-for 2s --dead-after 5s --cooldown 1s";
@@ -42,7 +42,18 @@ async fn story() {
     let mut autopilot = Narrator::start(&three).await;
     autopilot.follow_to(3, 3).await;
 
-    heading("4. Two more servers start, and are listed as members.");
+    heading("4. A follower is stopped, a server line is added to its dynamic file, and it is started again.");
+    let follower = ensemble.leader().await % 3 + 1;
+    ensemble.start_edited(follower, &[ensemble.server_line(9, Role::Observer)], 0);
+    eventually("its config to be put right", async || {
+        autopilot.tell_steps();
+        ensemble.config(follower).await.filter(|config| config.observers.is_empty())
+    })
+    .await;
+    autopilot.autopilot.await_log("step=recommit").await;
+    autopilot.follow_to(3, 3).await;
+
+    heading("5. Two more servers start, and are listed as members.");
     drop(autopilot);
     for id in [4, 5] {
         ensemble.start_with(id, &[1, 2, 3], &[id]);
@@ -50,18 +61,18 @@ async fn story() {
     let mut autopilot = Narrator::start(&ensemble.addresses(&ALL)).await;
     autopilot.follow_to(5, 5).await;
 
-    heading("5. Servers 1 and 2 are killed. After 5 s (10 min by default) they lose their votes.");
+    heading("6. Servers 1 and 2 are killed. After 5 s (10 min by default) they lose their votes.");
     ensemble.kill(1);
     ensemble.kill(2);
     autopilot.follow_to(3, 3).await;
 
-    heading("6. Server 3 is killed too. Three of five are down, which would have stopped the ensemble.");
+    heading("7. Server 3 is killed too. Three of five are down, which would have stopped the ensemble.");
     ensemble.kill(3);
     autopilot.follow_to(2, 3).await;
     writer.await_progress().await;
     println!("   The client still writes.");
 
-    heading("7. All three return.");
+    heading("8. All three return.");
     ensemble.restart(3);
     autopilot.follow_to(3, 3).await;
     ensemble.restart(1);

@@ -1,6 +1,7 @@
 //! A real Kubernetes API server, with RBAC, on a real etcd. Nothing else of Kubernetes runs.
 
 mod credentials;
+mod reuse;
 mod servers;
 mod workload;
 

@@ -93,6 +93,13 @@ impl Ensemble {
         self.restart(id);
     }
 
+    /// Stops a member, adds lines to its dynamic file, raises that file's version by `raise`, and starts it.
+    pub fn start_edited(&self, id: u32, lines: &[String], raise: u64) {
+        self.stop(id);
+        self.edit_config(id, lines, raise);
+        self.restart(id);
+    }
+
     /// Starts a server with the id of another at the address of `host`, beside `others` as voters.
     pub fn start_as(&self, host: u32, id: u32, others: &[u32]) {
         self.write_config(host, &[others, &[host]].concat(), &[]);

@@ -23,7 +23,7 @@ fn assert_current(path: &str, generate: impl FnOnce(&str) -> String) {
 fn the_crd_is_that_of_the_types() {
     // Neither Helm nor kustomize reads a file outside its own folder.
     for copy in ["deploy/kubernetes/crd.yaml", "deploy/chart/files/crd.yaml"] {
-        assert_current(copy, |_| zk_autopilot::resource::crd().unwrap());
+        assert_current(copy, |_| zk_autopilot::layers::crd::crd_yaml().unwrap());
     }
 }
 
@@ -78,6 +78,6 @@ fn the_chart_has_the_version_of_the_crates_and_the_plain_manifests_are_those_of_
 fn the_metric_reference_is_that_of_the_families() {
     assert_current("docs/metrics.md", |stored| {
         let (prose, _) = stored.split_once(MARKER).expect("docs/metrics.md has lost its marker");
-        format!("{prose}{MARKER}{}", zk_autopilot::report::metrics::reference())
+        format!("{prose}{MARKER}{}", zk_autopilot::layers::report::metric_reference())
     });
 }

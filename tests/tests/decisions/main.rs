@@ -2,16 +2,23 @@
 
 mod alerts;
 mod assess;
+mod divergence;
 mod exposition;
 mod generated;
-mod likeness;
+mod layers;
+mod ledger;
+mod lines;
 mod parsers;
 mod partial_view;
 mod plan;
 mod pods;
 mod properties;
+mod reckless;
 mod recorded;
+mod returning;
 mod serving;
 mod sketch;
 mod stopping;
 mod story;
+mod trust;
+mod znode_counts;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use zk_autopilot::orders::{PodState, Roster};
-use zk_autopilot::plan::StepKind;
+use zk_autopilot::layers::model::{MemberList, PodState};
+
 use zk_exporter::discover::AddressList;
 use zk_exporter::membership::ServerId;
 use zk_exporter::probe::{Product, Role, Word};
@@ -33,14 +33,17 @@ fn members_absent_from_the_config_are_added_one_at_a_time() {
 fn an_add_uses_the_declared_name_and_the_style_of_the_other_lines() {
     let mut story = lone_voter();
     story.look().unwrap_err();
-    assert_eq!(story.forecast().unwrap().joining[0].to_string(), "server.2=zk2:2888:3888:participant;0.0.0.0:2181");
+    assert_eq!(
+        story.forecast().unwrap().action.changes().0[0].to_string(),
+        "server.2=zk2:2888:3888:participant;0.0.0.0:2181"
+    );
 }
 
 #[test]
 fn a_member_seen_through_a_tunnel_or_another_network_is_not_added() {
     for names in ["localhost:12181,localhost:12182", "front1,front2", "zk1,127.0.0.1"] {
         let members: AddressList = names.parse().unwrap();
-        let mut story = Story::new(Sketch::new(&[1], &[]), Roster::from_lists(&members, &[], &[]).unwrap());
+        let mut story = Story::new(Sketch::new(&[1], &[]), MemberList::from_lists(&members, &[], &[]).unwrap());
         story.distort = |probes| {
             let world = Sketch::new(&[1], &[]).with(Serving, &[2]);
             *probes =
@@ -154,7 +157,7 @@ fn pods_left_behind_are_removed_once_they_are_gone() {
     let world = Sketch::new(&[1, 2, 3, 4, 5], &[]).with(Down, &[4, 5]);
     let mut story = Story::new(world, stateful_set(3, &[(4, PodState::Leaving), (5, PodState::Gone(ServerId(5)))]));
     assert_eq!(story.run(HOUR), "10s remove 5, 600s demote 4, unwanted_member");
-    story.roster = stateful_set(3, &[(4, PodState::Gone(ServerId(4)))]);
+    story.members = stateful_set(3, &[(4, PodState::Gone(ServerId(4)))]);
     assert_eq!(story.run(HOUR), "10s remove 4, nothing_to_do");
 }
 
@@ -181,7 +184,7 @@ fn an_undeclared_member_is_reported_while_it_runs_and_removed_once_dead() {
 fn a_dead_server_that_may_be_a_wanted_member_under_another_name_is_not_removed() {
     let members: AddressList = "zk1,zk2,zk3,zk4,alias-of-five".parse().unwrap();
     let world = Sketch::new(&[1, 2, 3, 4, 5], &[]).with(Down, &[5]);
-    assert_eq!(Story::new(world, Roster::from_lists(&members, &[], &[]).unwrap()).run(HOUR), "member_unidentified");
+    assert_eq!(Story::new(world, MemberList::from_lists(&members, &[], &[]).unwrap()).run(HOUR), "member_unidentified");
 }
 
 #[test]
@@ -225,7 +228,7 @@ fn one_member_alone_is_not_taken_for_the_ensemble() {
 #[test]
 fn each_obstacle_holds_back_a_step_that_is_otherwise_due() {
     type Obstacle = fn(&mut Story);
-    let obstacles: [(Obstacle, &str); 11] = [
+    let obstacles: [(Obstacle, &str); 10] = [
         (|story| story.distort = |probes| probes[0].srvr.as_mut().unwrap().product = Product::Keeper, "not_zookeeper"),
         (|story| story.distort = |probes| probes[2].reaches_several = true, "duplicate_member"),
         (|story| story.world.set(Down, &[1]), "quorum_lost"),
@@ -236,7 +239,6 @@ fn each_obstacle_holds_back_a_step_that_is_otherwise_due() {
         (|story| story.world.whitelist.retain(|word| *word != Word::Mntr), "leader_unreadable"),
         (|story| story.distort = |probes| probes[2] = Sketch::new(&[3], &[]).probe_as(3, "zk3"), "second_ensemble"),
         (|story| story.distort = |probes| probes[2] = lone_voter().world.probe_as(2, "zk3"), "duplicate_member"),
-        (|story| story.distort = |probes| probes[2] = Sketch::new(&[1, 3], &[]).probe_as(3, "zk3"), "configs_differ"),
     ];
     for (obstruct, reason) in obstacles {
         let mut story = lone_voter();
@@ -252,7 +254,7 @@ fn the_forecast_is_the_step_that_later_falls_due() {
     let mut story = voters(5, Down, &[4, 5]);
     story.run(0);
     let step = story.forecast().unwrap();
-    assert_eq!((step.kind, step.id.0), (StepKind::Demote, 5));
+    assert_eq!((step.kind.name, step.id.0), ("demote", 5));
 }
 
 #[test]
@@ -283,7 +285,7 @@ fn an_unwanted_voter_that_runs_without_serving_loses_its_vote_but_not_its_place(
 #[test]
 fn a_timer_does_not_hide_what_needs_a_person() {
     let mut story = voters(5, Down, &[5]);
-    (story.roster, story.policy.remove_after) =
+    (story.members, story.policy.remove_after) =
         (listed(&[1, 2, 3, 4, 5, 6], &[], &[]), Some(Duration::from_secs(HOUR)));
     story.world.set(Serving, &[6]);
     story.distort = |probes| probes[5].conf.as_mut().unwrap().client_port = Some(9999);
@@ -294,7 +296,7 @@ fn a_timer_does_not_hide_what_needs_a_person() {
 #[test]
 fn a_step_that_is_refused_does_not_starve_the_others() {
     let mut story = voters(4, Down, &[4]);
-    story.roster = listed(&[1, 2, 3, 4, 5], &[], &[]);
+    story.members = listed(&[1, 2, 3, 4, 5], &[], &[]);
     story.world.set(Serving, &[5]);
     story.run(0);
     story.refuse(&story.forecast().unwrap(), HOUR);
@@ -418,7 +420,7 @@ fn a_stray_with_a_follower_of_its_own_is_not_taken_for_the_real_leader() {
 fn an_ensemble_that_shrinks_and_grows_again_under_one_leader_has_no_strays() {
     let mut story = Story::new(Sketch::new(&[1, 2], &[]), listed(&[1, 2], &[], &[]));
     story.run(10);
-    story.roster = listed(&[1, 2, 3, 4], &[], &[]);
+    story.members = listed(&[1, 2, 3, 4], &[], &[]);
     for (voters, version) in [(&[1][..], 0x1_0000_0001), (&[1, 2], 0x1_0000_0002)] {
         story.world = Sketch { version, ..Sketch::new(voters, &[]).with(Serving, &[2]) };
         story.run(10);

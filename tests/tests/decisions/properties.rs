@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use zk_autopilot::plan::{Step, StepKind};
+use zk_autopilot::layers::planner::Step;
 
 use crate::sketch::{Sketch, State};
 use crate::story::{Story, listed};
@@ -21,14 +21,14 @@ fn member() -> impl Strategy<Value = (Option<bool>, u8)> {
 
 fn judge(before: &Sketch, step: &Step, after: &Sketch, floor: usize) {
     assert!(before.spare_voters() >= 0 && after.spare_voters() >= 0, "no quorum: {step:?}");
-    assert!(after.spare_voters() >= before.spare_voters() || step.kind == StepKind::Drain, "less tolerance: {step:?}");
+    assert!(after.spare_voters() >= before.spare_voters() || step.kind.name == "drain", "less tolerance: {step:?}");
     assert!(after.voters().len() >= before.voters().len().min(floor), "below the floor: {step:?}");
     for id in after.voters().into_iter().filter(|id| !before.voters().contains(id)) {
         assert_eq!(before.states[&id], State::Serving, "a vote for a member that is not in sync: {step:?}");
     }
     for (&id, &votes) in &before.config {
         let loses = after.config.get(&id).is_none_or(|still| votes && !still);
-        let on_purpose = matches!(step.kind, StepKind::Drain | StepKind::Detach) && step.id.0 == id;
+        let on_purpose = matches!(step.kind.name, "drain" | "detach") && step.id.0 == id;
         assert!(!loses || on_purpose || !before.is_connected(id), "a live member is taken for dead: {step:?}");
     }
 }

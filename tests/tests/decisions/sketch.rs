@@ -25,6 +25,8 @@ pub struct Sketch {
     pub version: u64,
     /// Further lines of the config.
     pub extra: &'static str,
+    /// Lines that only one member holds, until the next reconfig.
+    pub edited: BTreeMap<i64, &'static str>,
     pub leader: i64,
     pub epoch: u64,
     /// Members that are not listed here are down.
@@ -44,6 +46,7 @@ impl Sketch {
             config: voters.iter().map(|&id| (id, true)).chain(observers.iter().map(|&id| (id, false))).collect(),
             version: 0x1_0000_0000,
             extra: "",
+            edited: BTreeMap::new(),
             leader: voters[0],
             epoch: 1,
             states: voters.iter().chain(observers).map(|&id| (id, State::Serving)).collect(),
@@ -113,8 +116,9 @@ impl Sketch {
                     )
                 };
                 let (servers, Self { extra, version, .. }) = (self.config.iter().map(line).collect::<String>(), self);
+                let edited = self.edited.get(&id).unwrap_or(&"");
                 format!(
-                    "clientPort=2181\ndataDir=/data/version-2\nserverId={id}\nelectionPort=3888\nquorumPort=2888\nmembership: \n{servers}{extra}version={version:x}"
+                    "clientPort=2181\ndataDir=/data/version-2\nserverId={id}\nelectionPort=3888\nquorumPort=2888\nmembership: \n{servers}{extra}{edited}version={version:x}"
                 )
             }
         })

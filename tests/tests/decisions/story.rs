@@ -3,12 +3,14 @@
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use zk_autopilot::ledger::{Charter, Ledger, Verdict};
-use zk_autopilot::orders::{Deployment, Entry, Intent, PodState, Policy, Roster};
-use zk_autopilot::plan::{
-    Eviction, Memory, Notes, Plan, Situation, SizeReading, Step, WaitReason, forecast, notes, plan, settled_config,
-    tidy,
+use zk_autopilot::layers::engine::STEP_FAILED;
+use zk_autopilot::layers::journal::{AdoptCommand, Ledger, Owner, StepOutcome};
+use zk_autopilot::layers::model::{
+    Action, Consents, DeclaredMember, DesiredState, Intent, MemberList, Mode, PodState, Policy, StatefulSetState, Wait,
 };
+use zk_autopilot::layers::planner::{Notes, Planner, Step, notes, update_ledger};
+use zk_autopilot::layers::track::{ClusterSize, Situation, Tracker};
+use zk_exporter::access::Access;
 use zk_exporter::assess::{Assessment, Recollection, assess};
 use zk_exporter::discover::{Dial, Origin, Target};
 use zk_exporter::membership::{Seat, ServerId};
@@ -20,47 +22,52 @@ const INTERVAL: u64 = 5;
 
 pub struct Story {
     pub world: Sketch,
-    pub roster: Roster,
+    pub members: MemberList,
     pub policy: Policy,
+    pub consents: Consents,
+    pub planner: Planner,
     pub awaits_alert: bool,
     pub ledger: Ledger,
     /// Alters the probes of each look.
     pub distort: fn(&mut Vec<Probe>),
     assessment: Assessment,
     recollection: Recollection,
-    memory: Memory,
+    tracker: Tracker,
     start: Instant,
     second: u64,
 }
 
-pub fn listed(members: &[i64], observers: &[i64], retired: &[i64]) -> Roster {
+pub fn listed(members: &[i64], observers: &[i64], retired: &[i64]) -> MemberList {
     let addresses = |ids: &[i64]| ids.iter().copied().map(address).collect::<Vec<_>>();
-    Roster::from_lists(&addresses(members), &addresses(observers), &addresses(retired)).unwrap()
+    MemberList::from_lists(&addresses(members), &addresses(observers), &addresses(retired)).unwrap()
 }
 
 /// Members 1 to `replicas`, and pods beyond them.
-pub fn stateful_set(replicas: i64, beyond: &[(i64, PodState)]) -> Roster {
+pub fn stateful_set(replicas: i64, beyond: &[(i64, PodState)]) -> MemberList {
     let entry = |(id, pod)| {
         let intent = if pod == PodState::Replica { Intent::Voter } else { Intent::Unwanted };
-        Entry { address: address(id), dial: Dial::ByName, intent, pod: Some(pod) }
+        DeclaredMember { address: address(id), dial: Dial::ByName, intent, pod: Some(pod) }
     };
-    Roster::new((1..=replicas).map(|id| (id, PodState::Replica)).chain(beyond.iter().copied()).map(entry).collect())
+    MemberList::new((1..=replicas).map(|id| (id, PodState::Replica)).chain(beyond.iter().copied()).map(entry).collect())
         .unwrap()
 }
 
 impl Story {
-    pub fn new(world: Sketch, roster: Roster) -> Self {
-        let (policy, assessment, recollection, memory) = Default::default();
+    pub fn new(world: Sketch, members: MemberList) -> Self {
+        let owner = Owner::new(String::new(), String::new(), AdoptCommand::Separate(String::new()));
+        let (policy, consents, planner, assessment, recollection, tracker) = Default::default();
         Self {
             world,
-            roster,
+            members,
             policy,
+            consents,
+            planner,
             awaits_alert: false,
-            ledger: Ledger::new(&Charter::default(), "h".into()),
+            ledger: Ledger::new(&owner, "h".into()),
             distort: |_| {},
             assessment,
             recollection,
-            memory,
+            tracker,
             start: Instant::now(),
             second: 0,
         }
@@ -72,8 +79,8 @@ impl Story {
 
     /// As if ZooKeeper had refused `step`.
     pub fn refuse(&mut self, step: &Step, seconds: u64) {
-        let wait = WaitReason::StepFailed.because("refused").until(self.now() + Duration::from_secs(seconds));
-        self.memory.set_back(Some(step), wait);
+        let wait = STEP_FAILED.because("refused").until(self.now() + Duration::from_secs(seconds));
+        self.tracker.back_off(Some(step), wait);
     }
 
     fn their_now(&self) -> Timestamp {
@@ -82,16 +89,16 @@ impl Story {
 
     /// A new process, which knows only the ledger.
     pub fn restart(&mut self) {
-        (self.memory, self.recollection) = Default::default();
+        (self.tracker, self.recollection) = Default::default();
     }
 
     pub fn skip(&mut self, seconds: u64) {
         self.second += seconds;
     }
 
-    pub fn look(&mut self) -> Plan {
-        let declared = self.roster.targets();
-        let undeclared = self.world.config.keys().filter(|&&id| self.roster.entry(&address(id)).is_none());
+    pub fn look(&mut self) -> Result<Step, Wait> {
+        let declared = self.members.targets();
+        let undeclared = self.world.config.keys().filter(|&&id| self.members.entry(&address(id)).is_none());
         let found =
             undeclared.map(|&id| Target { origin: Origin::Config(ServerId(id)), ..Target::declared(address(id)) });
         let probe = |target: Target| {
@@ -102,35 +109,36 @@ impl Story {
         (self.distort)(&mut probes);
         self.assessment = assess(probes, &self.recollection);
         self.recollection.update(&self.assessment);
-        self.memory.observe(&self.assessment, &self.roster, self.now(), Duration::from_secs(4 * INTERVAL));
-        settled_config(&self.assessment).into_iter().for_each(|config| self.ledger.settle(config));
-        self.memory.reconcile_strays(&mut self.ledger.foreign);
+        self.tracker.observe(&self.assessment, &self.members, self.now(), Duration::from_secs(4 * INTERVAL));
         let mut ledger = self.ledger.clone();
-        tidy(self.situation(), &mut ledger);
+        self.ask(|situation| update_ledger(situation, &mut ledger));
         self.ledger = ledger;
-        self.memory.custody.learn(self.ledger.clone(), (self.their_now(), self.now()));
-        plan(self.situation())
+        self.tracker.ledger.learn(self.ledger.clone(), (self.their_now(), self.now()));
+        self.ask(|situation| self.planner.plan(situation))
     }
 
-    fn situation(&self) -> Situation<'_> {
-        let Self { assessment, roster, policy, memory, .. } = self;
-        Situation { assessment, roster, policy, memory, awaits_alert: self.awaits_alert, now: self.now() }
+    fn ask<T>(&self, question: impl FnOnce(Situation<'_>) -> T) -> T {
+        let desired = DesiredState::new(Mode::Repair, self.policy, MemberList::default(), Access::default());
+        let mut situation = Situation::new(&self.assessment, &desired, &self.tracker, self.now());
+        (situation.members, situation.consents, situation.awaits_alert) =
+            (&self.members, &self.consents, self.awaits_alert);
+        question(situation)
     }
 
     pub fn notes(&self) -> Notes {
-        notes(self.situation())
+        self.ask(notes)
     }
 
-    pub fn redeploy(&mut self, change: impl FnOnce(&mut Deployment)) {
-        let mut deployment = self.roster.deployment().unwrap().clone();
-        change(&mut deployment);
-        self.roster = self.roster.clone().deployed_as(deployment);
+    pub fn redeploy(&mut self, change: impl FnOnce(&mut StatefulSetState)) {
+        let mut set = self.members.stateful_set().unwrap().clone();
+        change(&mut set);
+        self.members = self.members.clone().with_stateful_set(set);
     }
 
     /// As if pravega's znode had just been read.
     pub fn read_size(&mut self, znode: &str) {
-        self.memory.size =
-            Some(SizeReading::new(Some(znode.as_bytes()), self.roster.deployment().unwrap(), self.now()));
+        self.tracker.cluster_size =
+            Some(ClusterSize::new(Some(znode.as_bytes()), self.members.stateful_set().unwrap(), self.now()));
     }
 
     /// Records the step, as is done before it is sent.
@@ -139,21 +147,22 @@ impl Story {
     }
 
     /// A pod within the replicas is made again at once, and its member is in the state that it was in.
-    fn evict(&mut self, Eviction { uid, set_aside, .. }: &Eviction) {
-        self.redeploy(|deployment| {
-            let replicas = deployment.ordinals.clone();
-            deployment.pods.retain(|_, pod| pod.uid != *uid || replicas.contains(&pod.ordinal));
-            deployment.pods.values_mut().filter(|pod| pod.uid == *uid).for_each(|pod| pod.uid.push('+'));
+    fn evict(&mut self, action: &Action) {
+        let uid = &action.pod().unwrap().uid;
+        let set_aside = if let Action::SetDataAside(_, aside) = action { Some(aside) } else { None };
+        self.redeploy(|set| {
+            let replicas = set.ordinals.clone();
+            set.pods.retain(|_, pod| pod.uid != *uid || replicas.contains(&pod.ordinal));
+            set.pods.values_mut().filter(|pod| pod.uid == *uid).for_each(|pod| pod.uid.push('+'));
             let old = set_aside.iter().flat_map(|aside| &aside.claims);
-            for claim in deployment.claims.values_mut().flatten().filter(|it| old.clone().any(|old| old.uid == it.uid))
-            {
+            for claim in set.claims.values_mut().flatten().filter(|it| old.clone().any(|old| old.uid == it.uid)) {
                 (claim.uid, claim.terminating) = (format!("{}+", claim.uid), false);
             }
         });
     }
 
     pub fn forecast(&self) -> Option<Step> {
-        forecast(self.situation())
+        self.ask(|situation| self.planner.forecast(situation))
     }
 
     /// The steps of the next `seconds` with their times, and then the reason for waiting: `10s add 2, nothing_to_do`.
@@ -168,13 +177,13 @@ impl Story {
             assert!(told.len() < 50, "it does not settle: {told:?}");
             match self.look() {
                 Ok(step) => {
-                    told.push(format!("{}s {} {}", self.second - from, step.kind, step.id));
+                    told.push(format!("{}s {} {}", self.second - from, step.kind.name, step.id));
                     let before = self.world.clone();
                     self.apply(&step);
                     check(&before, &step, &self.world);
                 }
                 Err(wait) if self.second >= from + seconds => {
-                    return [told, vec![wait.reason.to_string()]].concat().join(", ");
+                    return [told, vec![wait.reason.name.to_owned()]].concat().join(", ");
                 }
                 Err(_) => self.second += INTERVAL,
             }
@@ -182,23 +191,24 @@ impl Story {
     }
 
     fn apply(&mut self, step: &Step) {
-        match &step.eviction {
-            Some(eviction) => self.evict(eviction),
+        match step.action.pod() {
+            Some(_) => self.evict(&step.action),
             None => self.reconfigure(step),
         }
         self.begin(step);
-        self.ledger.steps.last_mut().unwrap().conclude(Verdict::Applied, None);
-        self.ledger.settle(&step.result);
-        self.memory.applied(step);
+        self.ledger.steps.last_mut().unwrap().conclude(StepOutcome::Applied, None);
+        self.ledger.follow_config(&step.result());
+        self.tracker.applied(step, &step.before);
     }
 
     fn reconfigure(&mut self, step: &Step) {
-        let world = &mut self.world;
-        assert_eq!(step.from_version.0, world.version);
+        let (world, (joining, leaving)) = (&mut self.world, step.action.changes());
+        assert_eq!(step.before.version.0, world.version);
         let before = world.config.clone();
-        world.config.retain(|id, _| !step.leaving.contains(&ServerId(*id)));
-        world.config.extend(step.joining.iter().map(|server| (server.id.0, server.seat == Seat::Voter)));
+        world.config.retain(|id, _| !leaving.contains(&ServerId(*id)));
+        world.config.extend(joining.iter().map(|server| (server.id.0, server.seat == Seat::Voter)));
         world.version += 1;
+        world.edited.clear();
 
         let voters = world.voters();
         let acking: Vec<_> =

@@ -89,9 +89,16 @@ async fn voters_that_a_scale_down_leaves_behind_are_removed_and_one_that_returns
 
     install.cluster.scale(NAMESPACE, "zk", 4).await;
     install.cluster.create_pod(NAMESPACE, "zk", 3, ensemble.ip(4)).await;
+    // It has its place before it starts, so no restart finds it absent from its own config.
+    ensemble.await_config(&[1, 2, 3], &[4]).await;
     ensemble.restart(4);
     ensemble.await_config(&[1, 2, 3, 4], &[]).await;
-    install.await_events(&["StepApplied Remove a", "StepApplied Remove a", "StepApplied Add a"]).await;
+    assert!(
+        ensemble.stored_configs(4).iter().all(|it| it.config.lines.iter().any(|line| line.starts_with("server.4=")))
+    );
+    install
+        .await_events(&["StepApplied Remove a", "StepApplied Remove a", "StepApplied Add a", "StepApplied Promote a"])
+        .await;
     writer.await_progress().await;
     writer.finish(&ensemble, &[1, 2, 3, 4]).await;
 }
@@ -243,4 +250,57 @@ async fn short_pod_names_are_followed_and_neither_broken_watches_nor_refused_eve
     assert_eq!(install.await_waiting("orders", "nothing_to_do").await["healthyVoters"], 3);
     assert!(ensemble.committed().await.lines[2].starts_with("server.3=zk-2.zk-headless:2888"));
     assert!(["cannot watch StatefulSet", "cannot record an Event"].iter().all(|part| controller.log().contains(part)));
+}
+
+#[tokio::test]
+async fn the_status_shows_the_price_of_demotions_through_the_outage_and_a_failover() {
+    let (install, ensemble) = tokio::join!(Install::new(), Ensemble::start(5));
+    let members = ensemble.addresses(&[1, 2, 3, 4, 5]);
+    install.apply("orders", &format!("members: ['{members}'], mode: Repair, policy: {{{QUICK}, deadAfter: 1s}}"));
+    let first = install.controller("a", LOOPBACK).await;
+    let price = |status: &Value| {
+        let mut findings = status["findings"].as_array().into_iter().flatten();
+        findings.find(|it| it["kind"] == "voters_demoted").map(|it| text(&it["message"]).to_owned()).unwrap_or_default()
+    };
+    [4, 5].into_iter().for_each(|id| ensemble.kill(id));
+    ensemble.await_config(&[1, 2, 3], &[4, 5]).await;
+    install
+        .await_status("orders", "the risk", |status| price(status).contains("That takes 2 of the voters 1, 2, 3"))
+        .await;
+
+    [2, 3].into_iter().for_each(|id| ensemble.kill(id));
+    [4, 5].into_iter().for_each(|id| ensemble.restart(id));
+    let status = install.await_waiting("orders", "quorum_lost").await;
+    assert!(text(&status["waiting"]["message"]).contains("brings no quorum back"), "{status:#}");
+    assert!(first.terminate().success());
+    let _second = install.controller("b", LOOPBACK).await;
+    let status = install.await_status("orders", "the successor", |status| status["holder"] == "b").await;
+    assert!(price(&status).contains("brings no quorum back"), "{status:#}");
+
+    ensemble.restart(2);
+    install.await_status("orders", "no price", |status| status["quorum"] == "held" && price(status).is_empty()).await;
+}
+
+#[tokio::test]
+async fn the_status_says_whether_a_scale_to_zero_would_lose_the_data() {
+    let install = Install::new().await;
+    let _controller = install.controller("a", "").await;
+    let claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}}]";
+    for (name, volume, storage, loses) in [
+        ("retained", "", claims.to_owned(), false),
+        ("deleted", "", format!("{claims}, persistentVolumeClaimRetentionPolicy: {{whenScaled: Delete}}"), true),
+        ("ephemeral", "{name: data, emptyDir: {}}", String::new(), true),
+        ("claimed", "{name: data, persistentVolumeClaim: {claimName: data}}", String::new(), false),
+    ] {
+        install.cluster.apply(&format!(
+            "{{apiVersion: apps/v1, kind: StatefulSet, metadata: {{name: {name}, namespace: {NAMESPACE}}}, spec: {{serviceName: zk, \
+             selector: {{matchLabels: {{app: zk}}}}, template: {{metadata: {{labels: {{app: zk}}}}, \
+             spec: {{containers: [{{name: zk, image: zk}}], volumes: [{volume}]}}}}, {storage}}}}}"
+        ));
+        install.apply(name, &format!("statefulSet: {{name: {name}}}"));
+        let status = install.await_status(name, "its target", |status| status["scaleTarget"]["name"] == name).await;
+        assert_eq!(status["scaleToZeroLosesData"] == true, loses, "{name}");
+    }
+    let refused = install.command("scale deleted --to 0");
+    assert!(!refused.success && refused.stderr.contains("can delete all the data"), "{refused:?}");
 }

@@ -42,6 +42,7 @@ async fn the_demo_heals_its_ensemble_and_leaves_nothing_running() {
         "member_not_voting",
         "page is at http://127.",
         "Add server 3",
+        "Commit the config again",
         "Demote server",
         "acknowledged writes are on all five",
     ] {

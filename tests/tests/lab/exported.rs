@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 static REFERENCE: LazyLock<String> = LazyLock::new(|| {
-    let whole = zk_autopilot::report::metrics::reference();
+    let whole = zk_autopilot::layers::report::metric_reference();
     whole.split_once("## From mntr: the rest").expect("the reference has lost a heading").0.to_owned()
 });
 

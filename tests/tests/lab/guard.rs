@@ -135,6 +135,18 @@ async fn only_a_decrease_to_below_a_quorum_is_refused_and_the_message_fits_the_s
         lab.status(status);
         lab.expect(TO_ONE, verdict).await;
     }
+    let (to_zero, loss) = ("scale statefulset zk --replicas=0", "would lose all its data");
+    lab.status(json!({"scaleToZeroLosesData": true}));
+    lab.expect(to_zero, Denied(loss)).await;
+    lab.assert(&patch("statefulset zk", json!({"replicas": 0})), Denied(loss));
+    lab.spec(json!({"scaleGuard": "Warn"}));
+    lab.expect(to_zero, Warned(loss)).await;
+    lab.spec(json!({"scaleGuard": null}));
+    lab.must("annotate zke orders zk-autopilot.dev/scale-to-zero=yes");
+    lab.expect(to_zero, Denied(loss)).await;
+    lab.must("annotate zke orders --overwrite zk-autopilot.dev/scale-to-zero=delete-all-data");
+    lab.expect(to_zero, Allowed).await;
+
     // Five are already too few, which must hinder neither a recovery nor a stop.
     lab.assert("label statefulset zk tier=gold", Allowed);
     lab.assert("scale statefulset zk --replicas=6", Allowed);
@@ -159,6 +171,10 @@ async fn under_pravega_it_guards_the_cluster_and_warns_of_volumes_that_cannot_st
     lab.expect(&resize(json!(1)), Denied(ADVICE)).await;
     lab.assert(TO_ONE, Allowed);
 
+    lab.assert("scale statefulset zk --replicas=0", Allowed);
+    lab.status(json!({"scaleToZeroLosesData": true}));
+    lab.expect("scale statefulset zk --replicas=0", Denied("would lose all its data")).await;
+    lab.assert(TO_ONE, Allowed);
     // To the operator, none means three.
     lab.assert(&resize(json!(0)), Allowed);
     lab.status(json!({"minQuorumReplicas": 4}));

@@ -8,7 +8,7 @@ use crate::autopilot::{await_history, await_looks, await_waiting, ledger, run, s
 use crate::security::{PASSWORD, with_acls};
 
 /// The command at the end of the last such message.
-fn command_in(message: &str) -> Vec<&str> {
+pub fn command_in(message: &str) -> Vec<&str> {
     let (_, rest) = message.rsplit_once(", run: ").unwrap();
     rest.lines().next().unwrap().split(' ').take_while(|word| !word.starts_with("reason=")).collect()
 }

@@ -2,7 +2,7 @@
 
 use zk_lab::{Ensemble, Program, Role, Writer, eventually};
 
-use crate::autopilot::{await_looks, await_waiting, run, steps};
+use crate::autopilot::{await_history, await_looks, run, steps};
 
 const FOUR: [u32; 4] = [1, 2, 3, 4];
 
@@ -11,7 +11,7 @@ async fn four_voters() -> Ensemble {
 }
 
 #[tokio::test]
-async fn a_member_that_syncs_through_a_reconfig_holds_up_every_step_until_it_is_restarted() {
+async fn a_member_that_syncs_through_a_reconfig_holds_up_every_step_until_a_recommit() {
     let ensemble = four_voters().await;
     let leader = ensemble.leader().await;
     let [stale, demoted] = [1, 2].map(|offset| (leader + offset - 1) % 4 + 1);
@@ -24,17 +24,22 @@ async fn a_member_that_syncs_through_a_reconfig_holds_up_every_step_until_it_is_
     ensemble.thaw(stale);
     ensemble.await_serving(&FOUR).await;
 
-    let autopilot = run(&ensemble, &FOUR, "--mode repair").await;
-    await_waiting(&autopilot, "configs_differ").await;
+    let autopilot = run(&ensemble, &FOUR, "--mode repair --stable-for 1h").await;
+    autopilot.await_log("takes the leader's config by itself").await;
     await_looks(&autopilot, 10).await;
     assert_eq!(steps(&autopilot, &[]).await, 0);
     let (members, address) = (ensemble.addresses(&FOUR), ensemble.address(stale));
     let report = Program::run("zk-exporter", ["check", "--members", &members]).stdout;
-    assert!(report.contains(&format!("({address}) holds config")) && report.contains("restart a member"), "{report}");
+    assert!(
+        report.contains(&format!("({address}) holds config")) && report.contains("a reconfig that changes"),
+        "{report}"
+    );
 
     let permit = Program::run("zk-exporter", ["check", "--members", &members, "--can-stop", &address, "--wait", "30s"]);
     assert!(permit.success, "{permit:?}");
-    ensemble.restart(stale);
+    drop(autopilot);
+    let _autopilot = run(&ensemble, &FOUR, "--mode repair").await;
+    await_history(&ensemble, &[&format!("recommit {stale} applied"), &format!("promote {demoted} applied")]).await;
     ensemble.await_config(&FOUR, &[]).await;
     writer.finish(&ensemble, &FOUR).await;
 }

@@ -9,6 +9,8 @@ mod source;
 
 pub use deployer::Deployer;
 pub use facts::Workload;
+#[cfg(test)]
+pub use pod::PodFacts;
 pub use pravega::ClusterFacts;
 pub use set::SetFacts;
 pub use source::Source;

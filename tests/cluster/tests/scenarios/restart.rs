@@ -23,10 +23,12 @@ fn one_eviction_cures_a_member_once_nothing_stands_in_its_way() {
     let set_budget = |pods: u32| {
         namespace.patch("poddisruptionbudget/zk", &json!({"spec": {"maxUnavailable": pods}})).ok();
     };
-    // With the partition above every pod, the rollout has begun and cannot go on.
-    let roll_out = |mark: Value, partition: u32| {
-        let template = json!({"metadata": {"annotations": mark}});
-        let spec = json!({"template": template, "updateStrategy": {"rollingUpdate": {"partition": partition}}});
+    // With the partition above every pod, the rollout has begun and cannot go on. It counts as under way only for as long
+    // as it could be waiting for the newest pod.
+    let roll_out = |min_ready_seconds: u32| {
+        let template = json!({"metadata": {"annotations": {"rollout": "begun"}}});
+        let strategy = json!({"rollingUpdate": {"partition": 3}});
+        let spec = json!({"template": template, "updateStrategy": strategy, "minReadySeconds": min_ready_seconds});
         namespace.patch("statefulset/zk", &json!({"spec": spec})).ok();
     };
 
@@ -40,7 +42,7 @@ fn one_eviction_cures_a_member_once_nothing_stands_in_its_way() {
     Grant::Evictions.give(namespace);
     is_held_back_by("disruption_budget");
 
-    roll_out(json!({"rollout": "begun"}), 3);
+    roll_out(3600);
     is_held_back_by("rolling_out");
     set_budget(1);
     eventually("the budget to allow an eviction", || {
@@ -51,7 +53,7 @@ fn one_eviction_cures_a_member_once_nothing_stands_in_its_way() {
     is_held_back_by("rolling_out");
 
     // From here on, a slow start of the new pod must not earn it a second restart.
-    roll_out(Value::Null, 0);
+    roll_out(0);
     eventually("the eviction", || member.uid() != uid);
     resource.change(json!({"policy": {"deadAfter": "2m"}}));
     assert_eq!(resource.await_healthy(3).steps(), [format!("restart {}", member.pod)]);
@@ -93,4 +95,23 @@ fn nothing_is_restarted_while_all_are_ready_and_none_serves() {
     assert!(status["nextStep"].is_null() && status["proposal"].is_null() && status["recovery"].is_null(), "{status:?}");
     assert_eq!(ensemble.uids(), pods);
     assert!(ensemble.try_resize(2).refused().contains("Restore it first"));
+}
+
+#[test]
+fn pods_of_an_older_revision_under_on_delete_hold_no_restart_back() {
+    let _install = Install::shared();
+    let ensemble = Ensemble::start("restart-on-delete", Workload::plain(3));
+    Grant::Evictions.give(&ensemble.namespace);
+    let template = json!({"metadata": {"annotations": {"rollout": "begun"}}});
+    let strategy = json!({"type": "OnDelete", "rollingUpdate": null});
+    let spec = json!({"template": template, "updateStrategy": strategy, "minReadySeconds": 3600});
+    ensemble.namespace.patch("statefulset/zk", &json!({"spec": spec})).ok();
+    let (resource, member) = (ensemble.entrust(restarting()), ensemble.follower());
+    let uid = member.uid();
+
+    member.strand(Until::NewPod);
+
+    eventually("the eviction", || member.uid() != uid);
+    resource.change(json!({"policy": {"deadAfter": "2m"}}));
+    assert_eq!(resource.await_healthy(3).steps(), [format!("restart {}", member.pod)]);
 }

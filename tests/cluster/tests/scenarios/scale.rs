@@ -26,7 +26,19 @@ fn a_plain_ensemble_shrinks_by_a_retirement_and_grows_again_on_its_retained_volu
     assert_eq!(ensemble.volumes(), volumes);
     assert_eq!(resource.object()["spec"]["retire"], json!(["zk-3", "4"]));
     steps.sort();
-    assert_eq!(steps, ["add zk-3", "add zk-4", "drain zk-3", "drain zk-4", "remove zk-3", "remove zk-4"]);
+    assert_eq!(
+        steps,
+        [
+            "add zk-3",
+            "add zk-4",
+            "drain zk-3",
+            "drain zk-4",
+            "promote zk-3",
+            "promote zk-4",
+            "remove zk-3",
+            "remove zk-4"
+        ]
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Who may act, and when: the mode, the Lease, the lock and the config version.
 
-use zk_autopilot::orders::Mode;
+use zk_autopilot::layers::model::Mode;
 
 use super::{Judgement, Rule, Sent, require, step};
 use crate::Millis;
@@ -10,8 +10,8 @@ use crate::world::World;
 use crate::zookeeper::{Change, Config, History};
 
 impl World {
-    /// The orders that have been in force at their source since the process last looked.
-    fn orders_since_look(&self, me: usize) -> Vec<Spec> {
+    /// The specs that have been in force at their source since the process last looked.
+    pub(super) fn specs_since_look(&self, me: usize) -> Vec<Spec> {
         let process = &self.processes[me];
         let install = &self.installs[process.install];
         let first = install.generation_at(process.witness.looks.last().map_or(0, |look| look.ended));
@@ -36,12 +36,12 @@ impl World {
     }
 
     pub fn check_opening(&mut self, me: usize) {
-        let may_write = self.orders_since_look(me).iter().any(|spec| spec.mode != Mode::Observe);
+        let may_write = self.specs_since_look(me).iter().any(|spec| spec.mode != Mode::Observe);
         self.note(require(may_write, Rule::ObserveWritesNothing, format_args!("autopilot {me} opens a session")));
     }
 
     pub fn check_sending(&mut self, me: usize, history: History, from_version: u64, change: Change) -> Sent {
-        let look = self.processes[me].witness.looks.last().expect("a pilot looks before it acts");
+        let look = self.processes[me].witness.looks.last().expect("an engine looks before it acts");
         let assessed = look.sole_leader().map(|(_, leader)| leader.config);
         let number = self.pending_entry_of(me, history);
         let sent = Sent { by: me, history, from_version, change, assessed, decided: look.ended, at: self.now, number };
@@ -49,18 +49,22 @@ impl World {
         sent
     }
 
-    fn judge_sending(&self, sent: &Sent) -> Judgement {
-        let process = &self.processes[sent.by];
-        let holds = process.flags.is_some() || self.acting_span(sent.by).contains(&self.now);
-        require(holds, Rule::HoldsLease, format_args!("autopilot {} sends without it", sent.by))?;
+    pub(super) fn judge_fence(&self, me: usize) -> Judgement {
+        let process = &self.processes[me];
+        let holds = process.flags.is_some() || self.acting_span(me).contains(&self.now);
+        require(holds, Rule::HoldsLease, format_args!("autopilot {me} sends without it"))?;
         let locked_at = process.witness.locked_at;
-        require(locked_at.is_some(), Rule::UnderLock, format_args!("autopilot {} never had the lock", sent.by))?;
+        require(locked_at.is_some(), Rule::UnderLock, format_args!("autopilot {me} never had the lock"))?;
         let began = process.witness.looks.last().map(|look| look.began);
-        require(began >= locked_at, Rule::FreshProbe, format_args!("its last look began before it had the lock"))?;
+        require(began >= locked_at, Rule::FreshProbe, format_args!("its last look began before it had the lock"))
+    }
 
-        // Any orders that were in force since that look will do. Older ones will not.
-        let judgements = self.orders_since_look(sent.by).into_iter().map(|spec| step::judge(self, sent, spec));
-        judgements.reduce(Judgement::or).expect("some orders are in force")
+    fn judge_sending(&self, sent: &Sent) -> Judgement {
+        self.judge_fence(sent.by)?;
+
+        // Any spec that was in force since that look will do. An older one will not.
+        let judgements = self.specs_since_look(sent.by).into_iter().map(|spec| step::judge(self, sent, spec));
+        judgements.reduce(Judgement::or).expect("some spec is in force")
     }
 
     pub fn check_landing(&mut self, sent: &Sent, before: Config) {

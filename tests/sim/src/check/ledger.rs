@@ -1,10 +1,11 @@
 //! Whether the znode tells the truth, and is written only by whom it belongs to.
 
-use zk_autopilot::ledger::{Entry, Ledger, Verdict};
-use zk_autopilot::plan::StepKind;
+use zk_autopilot::layers::journal::{Entry, Ledger, StepOutcome};
+
 use zk_exporter::membership::ServerId;
 
 use super::{Judgement, Look, Rule, Sent, require};
+use crate::pods::parse_uid;
 use crate::world::World;
 use crate::zookeeper::{Config, History};
 use crate::{Id, Ids};
@@ -14,12 +15,12 @@ fn ids<'a>(ids: impl IntoIterator<Item = &'a ServerId>) -> Ids {
 }
 
 fn decode(bytes: &[u8]) -> Ledger {
-    Ledger::decode(bytes).expect("a pilot writes what a pilot can read")
+    Ledger::decode(bytes).expect("an engine writes what an engine can read")
 }
 
 /// Whether the entry allows that its step took effect.
 pub(super) fn may_have_landed(entry: &Entry) -> bool {
-    matches!(entry.outcome, Verdict::Applied | Verdict::Unknown | Verdict::Pending)
+    matches!(entry.outcome, StepOutcome::Applied | StepOutcome::Unknown | StepOutcome::Pending)
 }
 
 impl World {
@@ -29,7 +30,7 @@ impl World {
 
     pub(super) fn pending_entry_of(&self, me: usize, history: History) -> Option<u64> {
         let entry = self.ledger(history)?.steps.pop()?;
-        (entry.by == me.to_string() && entry.outcome == Verdict::Pending).then_some(entry.number)
+        (entry.by == me.to_string() && entry.outcome == StepOutcome::Pending).then_some(entry.number)
     }
 
     pub(super) fn is_listed_foreign(&self, history: History, id: Id) -> bool {
@@ -52,7 +53,14 @@ impl World {
                 && may_have_landed(entry)
                 && !(ids(&entry.ids) & sent.touched()).is_empty()
         });
-        last.filter(|entry| entry.step == StepKind::Detach).map_or(Ids::NONE, |entry| ids(&entry.ids))
+        last.filter(|entry| entry.step == "detach").map_or(Ids::NONE, |entry| ids(&entry.ids))
+    }
+
+    /// Whether a step has taken it out of the config, or is on record as one that may have.
+    pub(super) fn may_have_removed(&self, history: History, id: Id) -> bool {
+        let steps = self.ledger(history).map(|ledger| ledger.steps).unwrap_or_default();
+        let lacks = |entry: &Entry| !(ids(&entry.voters) | ids(&entry.observers)).has(id);
+        steps.iter().any(|entry| may_have_landed(entry) && ids(&entry.ids).has(id) && lacks(entry))
     }
 
     pub(super) fn judge_title(&self, sent: &Sent) -> Judgement {
@@ -65,7 +73,7 @@ impl World {
 
     pub fn check_write(&mut self, me: usize, history: History, bytes: &[u8]) {
         let (old, new) = (self.ledger(history), decode(bytes));
-        let last = new.steps.last().map(|entry| (entry.number, entry.step, entry.outcome));
+        let last = new.steps.last().map(|entry| (entry.number, &entry.step, entry.outcome));
         self.tell(format_args!(
             "autopilot {me} writes the ledger of history {history}: owner {}, list {:?}, taken {:?}, foreign {:?}, last {last:?}",
             new.owner, new.list, ids(&new.taken), ids(&new.foreign)
@@ -83,9 +91,9 @@ impl World {
         }
         let may_take = permitted || old.is_none_or(|old| old.owner == new.owner && !witness.has_acted);
         require(may_take, Rule::OneOwner, format_args!("autopilot {me} takes the ensemble from another"))?;
-        // The look before the session may be the one that allowed it, and the orders may be newer than the look.
+        // The look before the session may be the one that allowed it, and the spec may be newer than the look.
         let allows = |look: &Look| {
-            let latest = witness.brief.map(|spec| spec.wanted());
+            let latest = witness.spec.map(|spec| spec.wanted());
             latest.into_iter().chain([look.wanted]).any(|wanted| wanted.has_majority_in(look.serving()))
         };
         let majority = witness.looks.iter().rev().take(2).any(allows);
@@ -99,12 +107,24 @@ impl World {
             // Nothing in ZooKeeper says who made a config.
             let mut others = self.record.deployed.iter().chain(&self.zk.trees[history].elected);
             let has_twin = others.any(|it| it.seats() == seats && it.version > entry.from_version);
+            let is_gone = entry.pod.as_deref().map(parse_uid).map(|(id, generation)| {
+                let pod = self.pods.pods[id];
+                let is_scaled_away = self
+                    .installs
+                    .iter()
+                    .flat_map(|it| &it.specs)
+                    .any(|(_, spec)| !(spec.members | spec.leaving).has(id));
+                pod.generation > generation || pod.deleted_at.is_some() || is_scaled_away
+            });
             let is_true = match entry.outcome {
-                Verdict::Pending => true,
-                Verdict::Would => false,
-                Verdict::Applied => landed.map_or(has_twin, |(sent, old)| sent.change.made_to(*old).seats() == seats),
-                Verdict::Stale | Verdict::Failed => landed.is_none(),
-                Verdict::Unknown => self.zk.trees[history].config.version != entry.from_version,
+                outcome if is_gone.is_some() => outcome != StepOutcome::Applied || is_gone == Some(true),
+                StepOutcome::Pending => true,
+                StepOutcome::Would => false,
+                StepOutcome::Applied => {
+                    landed.map_or(has_twin, |(sent, old)| sent.change.made_to(*old).seats() == seats)
+                }
+                StepOutcome::Stale | StepOutcome::Failed => landed.is_none(),
+                StepOutcome::Unknown => self.zk.trees[history].config.version != entry.from_version,
             };
             require(
                 is_true,

@@ -5,15 +5,16 @@ mod fence;
 mod ledger;
 mod rest;
 mod step;
+mod stop;
 mod witness;
 
 use std::fmt;
 
 pub use witness::{Look, Witness};
 
-use crate::Millis;
 use crate::world::World;
 use crate::zookeeper::{Change, Config, History};
+use crate::{Id, Millis};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rule {
@@ -44,6 +45,14 @@ pub enum Rule {
     LandsInTime,
     LedgerIsTrue,
     ComesToRest,
+    KeepsTrustedQuorum,
+    NeedsSetting,
+    NeedsApproval,
+    StrandedForLongEnough,
+    CanStartAgain,
+    OneStop,
+    NoRestartInRollout,
+    TwoRestarts,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +96,12 @@ pub struct Record {
     pub landed: Vec<(Sent, Config)>,
     /// The configs that the deployer made.
     pub deployed: Vec<Config>,
+    /// The pods that autopilots have set out to restart: each server, generation and time.
+    pub restarted: Vec<(Id, u32, Millis)>,
+    /// How many restarts, rebuilds and dismissals they have asked for.
+    pub stops: [usize; 3],
+    /// The servers, each with its claim, whose rebuild a person has approved.
+    pub approved: Vec<(Id, u32)>,
     /// When ZooKeeper's clock last jumped.
     pub clock_jumped: Option<Millis>,
 }

@@ -1,8 +1,7 @@
-//! Whether, with the faults over, each pilot has finished or waits for a reason that is true.
+//! Whether, with the faults over, each engine has finished or waits for a reason that is true.
 
-use zk_autopilot::ledger::{Ledger, Verdict};
-use zk_autopilot::orders::Mode;
-use zk_autopilot::plan::WaitReason;
+use zk_autopilot::layers::journal::{Ledger, StepOutcome};
+use zk_autopilot::layers::model::Mode;
 
 use super::ledger::may_have_landed;
 use super::step::MAX_CHANGES;
@@ -15,9 +14,9 @@ use crate::{Id, Ids};
 
 impl World {
     /// Why the process waits. `None` if it is about to act.
-    pub fn reason_of(&self, me: usize) -> Option<WaitReason> {
+    pub fn reason_of(&self, me: usize) -> Option<&'static str> {
         let reports = self.processes[me].reports.as_ref()?;
-        Some(reports.borrow().as_ref()?.decision.wait()?.reason)
+        Some(reports.borrow().as_ref()?.decision.wait()?.reason.name)
     }
 
     pub fn unrest(&self) -> Option<Breach> {
@@ -26,7 +25,7 @@ impl World {
         Some(Breach { rule: Rule::ComesToRest, detail })
     }
 
-    fn is_true(&self, me: usize, reason: WaitReason) -> bool {
+    fn is_true(&self, me: usize, reason: &str) -> bool {
         let process = &self.processes[me];
         let install = &self.installs[process.install];
         let spec = process.flags.unwrap_or(install.spec());
@@ -34,16 +33,18 @@ impl World {
         let holds = |process: &Process| process.tenure.is_some_and(|tenure| self.now < self.millis(tenure.until));
         let stands_by = process.flags.is_none() && !holds(process);
         match (reason, look.sole_leader()) {
-            (WaitReason::QuorumUnknown, _) => look.asked().iter().all(|id| look.answers[id] == Answer::Refused),
-            (WaitReason::QuorumLost, _) => look.serving().is_empty(),
-            (WaitReason::SecondEnsemble | WaitReason::NoSingleLeader, _) => look.leaders().len() > 1,
-            (WaitReason::NoMajority, _) => lacks_majority(spec, &look),
-            (WaitReason::ObserveMode, _) => spec.mode == Mode::Observe,
-            (WaitReason::NoAlert, _) => spec.mode == Mode::OnAlert && self.now >= install.alert_until,
-            (WaitReason::Standby, _) => {
+            ("quorum_unknown", _) => look.asked().iter().all(|id| look.answers[id] == Answer::Refused),
+            ("quorum_lost", _) => look.serving().is_empty(),
+            ("second_ensemble" | "no_single_leader", _) => look.leaders().len() > 1,
+            ("no_majority", _) => lacks_majority(spec, &look),
+            ("observe_mode", _) => spec.mode == Mode::Observe,
+            ("no_alert", _) => spec.mode == Mode::OnAlert && self.now >= install.alert_until,
+            ("standby", _) => {
                 let colleagues = self.processes.iter().filter(|other| other.install == process.install && !other.dead);
                 stands_by && colleagues.into_iter().any(holds)
             }
+            // The approved cure of a second ensemble waits for a trusted quorum.
+            ("unsafe", None) => look.leaders().len() > 1 && install.approved.is_some(),
             (_, None) => false,
             (_, Some((_, leader))) => {
                 let ledger = self.ledger(leader.history);
@@ -71,31 +72,39 @@ struct Rest<'a> {
 }
 
 impl Rest<'_> {
-    fn bears_out(&self, reason: WaitReason) -> bool {
+    fn bears_out(&self, reason: &str) -> bool {
         let Self { world, process, spec, ledger, .. } = self;
         let (config, serving) = (self.leader.config, self.look.serving());
         let unwanted = config.members() - spec.wanted();
         let misplaced = (spec.wanted_voters() - config.voters) | ((spec.wanted() & spec.observers) - config.observers);
         let dead_voters = config.voters - serving;
+        let stranded = spec.wanted().such_that(|id| self.look.answers[id] == Answer::NotServing);
+        let has_pods = spec.stateful_set;
         let is_true = match reason {
-            WaitReason::OtherOwner => return ledger.as_ref().is_some_and(|it| it.owner != process.install.to_string()),
-            WaitReason::OtherList => return ledger.as_ref().is_some_and(|it| it.list != process.list()),
-            WaitReason::HistoryChanged => return world.zk.trees.iter().filter(|tree| tree.epoch > 0).count() > 1,
-            WaitReason::Unsafe if process.flags.is_none() && world.min_session_timeout > LEASE / 2 => return true,
-            WaitReason::Unsafe => !(misplaced | unwanted | dead_voters).is_empty(),
-            WaitReason::Flapping => Ids::ALL.iter().any(|id| self.is_fought_over(id)),
-            WaitReason::UnusableAddress => misplaced.iter().any(|id| !self.has_model_for(id)),
-            WaitReason::ForeignData if self.is_led_by_stranger() => return true,
-            WaitReason::ForeignData => misplaced.iter().any(|id| self.may_be_foreign(id)),
-            WaitReason::MemberUnidentified => !((spec.wanted() - serving) - config.members()).is_empty(),
-            WaitReason::MemberNotReady => !(misplaced - serving).is_empty(),
-            WaitReason::UnwantedMember => unwanted.iter().any(|id| self.lingers(id)),
-            WaitReason::VoterFloor => {
+            "config_version_ahead" => return config.version >> 32 > self.leader.epoch,
+            "configs_differ" => return Ids::ALL.iter().any(|id| world.zk.servers[id].config.version > config.version),
+            "restart_off" => has_pods && !spec.restarts && !stranded.is_empty(),
+            "ephemeral_volume" => has_pods && world.pods.ephemeral && !stranded.is_empty(),
+            "approval" => has_pods && !stranded.is_empty(),
+            "rolling_out" => has_pods && !stranded.is_empty() && (spec.members - serving).len() > 1,
+            "other_owner" => return ledger.as_ref().is_some_and(|it| it.owner != process.install.to_string()),
+            "other_list" => return ledger.as_ref().is_some_and(|it| it.list != process.list()),
+            "history_changed" => return world.zk.trees.iter().filter(|tree| tree.epoch > 0).count() > 1,
+            "unsafe" if process.flags.is_none() && world.min_session_timeout > LEASE / 2 => return true,
+            "unsafe" => !(misplaced | unwanted | dead_voters | self.with_other_data() | stranded).is_empty(),
+            "flapping" => Ids::ALL.iter().any(|id| self.is_fought_over(id)),
+            "unusable_address" => misplaced.iter().any(|id| !self.has_model_for(id)),
+            "foreign_data" if self.is_led_by_stranger() => return true,
+            "foreign_data" => misplaced.iter().any(|id| self.may_be_foreign(id)),
+            "member_unidentified" => !((spec.wanted() - serving) - config.members()).is_empty(),
+            "member_not_ready" => !((misplaced - serving) | self.with_other_data()).is_empty(),
+            "unwanted_member" => unwanted.iter().any(|id| self.lingers(id)),
+            "voter_floor" => {
                 config.voters.len() <= spec.floor(config)
                     && !(config.voters - (spec.wanted_voters() & serving)).is_empty()
             }
-            WaitReason::NoGain => !dead_voters.is_empty(),
-            WaitReason::NothingToDo => (misplaced | unwanted | dead_voters).is_empty(),
+            "no_gain" => !dead_voters.is_empty(),
+            "nothing_to_do" => (misplaced | unwanted | dead_voters).is_empty(),
             _ => false,
         };
         is_true && (!self.acts || self.is_excused() || (self.owed(config).is_empty() && self.is_written_up()))
@@ -107,11 +116,17 @@ impl Rest<'_> {
         (self.spec.mode == Mode::OnAlert && self.world.now >= install.alert_until)
             || (self.process.flags.is_none() && self.world.min_session_timeout > LEASE / 2)
             || lacks_majority(self.spec, self.look)
+            || !self.with_other_data().is_empty()
+    }
+
+    /// The voters that cannot be trusted, however long the calm lasts.
+    fn with_other_data(&self) -> Ids {
+        self.leader.config.voters & self.look.such_that(|it| it.origin != self.leader.origin)
     }
 
     fn is_written_up(&self) -> bool {
         // Data that is replaced between two looks, with the same config and epoch, shows only when a step is due.
-        let is_settled = |ledger: &Ledger| ledger.steps.iter().all(|entry| entry.outcome != Verdict::Pending);
+        let is_settled = |ledger: &Ledger| ledger.steps.iter().all(|entry| entry.outcome != StepOutcome::Pending);
         self.ledger.as_ref().map_or(self.world.zk.trees.len() > 1, is_settled)
     }
 
@@ -156,7 +171,8 @@ impl Rest<'_> {
         let drainable = (config.voters & serving & (spec.retired | spec.observers))
             .such_that(|_| above_floor > 0 && (config.voters - serving).is_empty())
             .such_that(|_| config.voters.len() > spec.wanted_voters().len());
-        let owed = ready | demotable | departed | drainable;
+        let divergent = self.look.such_that(|it| it.config != config);
+        let owed = divergent | ready | demotable | departed | drainable;
         // One step may wait for another, so a member that is fought over can hold up the rest.
         owed.such_that(|_| !Ids::ALL.iter().any(|id| self.is_fought_over(id)))
     }

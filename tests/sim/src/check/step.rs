@@ -1,6 +1,6 @@
-//! Whether a step is one that the orders, and what its sender has seen, call for.
+//! Whether a step is one that the spec, and what its sender has seen, call for.
 
-use zk_autopilot::orders::Mode;
+use zk_autopilot::layers::model::Mode;
 
 use super::{Judgement, Look, Rule, Sent, Witness, require};
 use crate::install::{COOLDOWN, DEAD_AFTER, MIN_VOTERS, REMOVE_AFTER, STABLE_FOR, Spec};
@@ -37,14 +37,23 @@ struct Case<'a> {
 
 pub(super) fn judge(world: &World, sent: &Sent, spec: Spec) -> Judgement {
     let witness = &world.processes[sent.by].witness;
-    let look = witness.looks.last().expect("a pilot looks before it acts");
+    let look = witness.looks.last().expect("an engine looks before it acts");
     require(spec.mode != Mode::Observe, Rule::ObserveWritesNothing, format_args!("a step in Observe mode"))?;
     let Some(leader) = look.sole_leader() else {
         return require(false, Rule::OneLeader, format_args!("it saw the leaders {:?}", look.leaders()));
     };
     let (old, new) = (leader.1.config, sent.change.made_to(leader.1.config));
     let others = look.such_that(|serving| serving.config.seats() != old.seats());
-    require(others.is_empty(), Rule::OneConfig, format_args!("it saw {others:?} with another config"))?;
+    // The one step beside another config is to commit one that members hold.
+    let recommits = !look.such_that(|serving| serving.config.seats() == new.seats()).is_empty();
+    require(others.is_empty() || recommits, Rule::OneConfig, format_args!("it saw {others:?} with another config"))?;
+    let is_called_for =
+        old.seats() != new.seats() || look.such_that(|it| it.config == old) != look.serving() || leader.1.closings > 0;
+    require(
+        is_called_for,
+        Rule::OnlyWhatIsWanted,
+        format_args!("a reconfig that changes nothing, with no sign of a need"),
+    )?;
     require(witness.has_seen_majority(leader.1), Rule::Majority, format_args!("it never saw a majority"))?;
 
     let agreed = |look: &Look| look.has_majority_with(leader.1.origin);
@@ -76,7 +85,17 @@ impl Case<'_> {
         !(added & (detached | self.world.perhaps_detached(self.sent))).is_empty()
     }
 
+    /// Whether it gives a wanted member that a step has removed a place again, and no vote.
+    fn readmits(&self, id: Id) -> bool {
+        (self.sent.change.observers & self.spec.wanted()).has(id)
+            && !self.old.members().has(id)
+            && self.world.may_have_removed(self.sent.history, id)
+    }
+
     fn admission(&self, id: Id) -> Judgement {
+        if self.readmits(id) {
+            return Ok(());
+        }
         let wanted = if self.sent.change.observers.has(id) {
             self.spec.wanted() & self.spec.observers
         } else {
@@ -147,6 +166,12 @@ impl Case<'_> {
         let (before, after) = (old.voters.spare(healthy), new.voters.spare(healthy));
         let keeps = before >= 0 && after >= 0 && (after >= before || self.drains());
         require(keeps, Rule::KeepsTolerance, format_args!("from {before} spare voters to {after}"))?;
+        let trusted = new.voters & self.look.trusted();
+        require(
+            new.voters.has_majority_in(trusted | (self.sent.change.voters & healthy)),
+            Rule::KeepsTrustedQuorum,
+            format_args!("only {trusted:?} are trusted"),
+        )?;
         let (left, floor) = (new.voters.len(), spec.floor(old));
         require(left >= old.voters.len().min(floor), Rule::Floor, format_args!("{left} voters are under {floor}"))?;
 
@@ -177,7 +202,11 @@ impl Case<'_> {
         };
         let soon =
             earlier().any(|earlier| earlier.from_version != sent.from_version && sent.at < earlier.decided + COOLDOWN);
-        require(!soon, Rule::Cooldown, format_args!("the last step was decided less than {COOLDOWN}ms ago"))?;
+        require(
+            !soon || sent.touched().iter().any(|id| self.readmits(id)),
+            Rule::Cooldown,
+            format_args!("the last step was decided less than {COOLDOWN}ms ago"),
+        )?;
         let fought = sent.touched().such_that(|id| earlier().filter(|it| it.touched().has(id)).count() > MAX_CHANGES);
         require(gives_back || fought.is_empty(), Rule::NoFight, format_args!("{fought:?} changed too often"))
     }

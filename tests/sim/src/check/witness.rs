@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use zk_autopilot::layers::model::StatefulSetState;
+
 use crate::install::Spec;
 use crate::process::{INTERVAL, PROBE_TIMEOUT, SESSION_TIMEOUT};
 use crate::world::World;
@@ -16,7 +18,7 @@ pub struct Look {
     pub began: Millis,
     pub ended: Millis,
     pub answers: [Answer; Ids::LAST + 1],
-    /// By the orders that the process had then.
+    /// By the spec that the process had then.
     pub wanted: Ids,
 }
 
@@ -35,6 +37,11 @@ impl Look {
 
     pub fn serving(&self) -> Ids {
         self.such_that(|_| true)
+    }
+
+    /// Those that serve, in sync and with no digest mismatch.
+    pub fn trusted(&self) -> Ids {
+        self.such_that(|serving| !serving.lagging && !serving.mismatch)
     }
 
     pub fn leaders(&self) -> Ids {
@@ -68,8 +75,10 @@ impl Look {
 #[derive(Debug, Default)]
 pub struct Witness {
     pub looks: Vec<Look>,
-    /// The orders that it was last given.
-    pub brief: Option<Spec>,
+    /// The spec that it was last given.
+    pub spec: Option<Spec>,
+    /// The pods as it was last shown them.
+    pub pods: StatefulSetState,
     /// When its present session took the lock.
     pub locked_at: Option<Millis>,
     /// The history ids that it has been shown in the status, or has taken a step on.
@@ -115,7 +124,7 @@ impl Witness {
 impl World {
     pub fn witness(&mut self, me: usize, look: &mut Look) {
         let witness = &mut self.processes[me].witness;
-        (look.ended, look.wanted) = (self.now, witness.brief.map_or(Ids::NONE, |spec| spec.wanted()));
+        (look.ended, look.wanted) = (self.now, witness.spec.map_or(Ids::NONE, |spec| spec.wanted()));
         let is_news = self.story.is_some() && witness.looks.last().is_none_or(|last| last.answers != look.answers);
         witness.looks.push(*look);
         if is_news {

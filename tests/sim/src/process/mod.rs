@@ -1,9 +1,11 @@
-//! One autopilot process: a real pilot, and what can happen to the process around it.
+//! One autopilot process: a real engine, and what can happen to the process around it.
 
-mod campaign;
-mod desk;
-mod host;
-mod link;
+mod client;
+mod election;
+mod platform;
+mod session;
+
+pub use client::address;
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -14,9 +16,9 @@ use std::time::Duration;
 use tokio::sync::{Notify, watch};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use zk_autopilot::lease::Tenure;
-use zk_autopilot::pilot::{Pilot, Timing};
-use zk_autopilot::report::Report;
+use zk_autopilot::layers::engine::{Engine, Timing};
+use zk_autopilot::layers::lease::Tenure;
+use zk_autopilot::layers::report::Report;
 
 use crate::check::Witness;
 use crate::install::Spec;
@@ -89,18 +91,22 @@ pub fn start(shared: &Shared, install: usize, flags: Option<Spec>) {
     let [interval, probe_timeout, session_timeout, lease] =
         [INTERVAL, PROBE_TIMEOUT, SESSION_TIMEOUT, LEASE].map(Duration::from_millis);
     let timing = Timing { interval, probe_timeout, session_timeout, lease_duration: flags.is_none().then_some(lease) };
-    let pilot = Pilot::new(host::ModelHost::new(shared.clone(), me), link::ModelLink::new(shared.clone(), me), timing);
-    shared.get().processes[me].reports = Some(pilot.reports());
+    let engine = Engine::new(
+        platform::ModelPlatform::new(shared.clone(), me),
+        client::ModelClient::new(shared.clone(), me),
+        timing,
+    );
+    shared.get().processes[me].reports = Some(engine.reports());
 
     let world = shared.clone();
     let work = async move {
-        let mut campaign = campaign::Campaign::new(world, me);
+        let mut election = election::LeaderElection::new(world, me);
         tokio::select! {
             biased;
-            () = campaign.contend(), if flags.is_none() => {}
-            () = pilot.fly(stop) => {}
+            () = election.contend(), if flags.is_none() => {}
+            () = engine.run(stop) => {}
         }
-        campaign.resign().await;
+        election.resign().await;
     };
     tokio::task::spawn_local(live(shared.clone(), me, work));
 }

@@ -28,6 +28,9 @@ pub struct Serving {
     pub config: Config,
     pub epoch: u64,
     pub lagging: bool,
+    pub mismatch: bool,
+    /// How many learners' connections it has closed, if it is turning one away.
+    pub closings: u64,
     /// Whom it counts, if it leads. Its replies show only how many.
     pub counted: Ids,
     /// Its replies do not show this.
@@ -54,7 +57,18 @@ impl Ensemble {
             false => Role::Follower,
         };
         let (config, epoch, lagging) = (server.config, server.epoch, server.lagging && leader != id);
-        Answer::Serving(Serving { role, config, epoch, lagging, counted: self.counted_by(id), history, origin })
+        let closings = if leader == id && self.turns_away(id) { self.clock / 50 } else { 0 };
+        Answer::Serving(Serving {
+            role,
+            config,
+            epoch,
+            lagging,
+            mismatch: server.mismatch && leader != id,
+            closings,
+            counted: self.counted_by(id),
+            history,
+            origin,
+        })
     }
 }
 
@@ -93,7 +107,12 @@ impl Serving {
     }
 
     fn mntr(&self) -> String {
-        let state = format!("zk_server_state\t{}\n", self.mode());
+        let state = format!(
+            "zk_server_state\t{}\nzk_digest_mismatches_count\t{}\nzk_cnt_socket_closing_time\t{}\n",
+            self.mode(),
+            u8::from(self.mismatch),
+            self.closings
+        );
         if self.role != Role::Leader {
             return state;
         }
@@ -112,7 +131,7 @@ impl Serving {
         };
         let (servers, version) = (self.config.members().iter().map(line).collect::<String>(), self.config.version);
         format!(
-            "clientPort=2181\nserverId={id}\nelectionPort=3888\nquorumPort=2888\nmembership: \n{servers}version={version:x}"
+            "clientPort=2181\ndataDir=/data\nserverId={id}\nelectionPort=3888\nquorumPort=2888\nmembership: \n{servers}version={version:x}"
         )
     }
 }

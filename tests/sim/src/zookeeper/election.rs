@@ -55,15 +55,27 @@ impl Ensemble {
         (self.servers[id].epoch, self.servers[id].transactions, id)
     }
 
-    /// It finds the leader through a voter that it knows, and refuses one of an earlier epoch than its own.
+    /// Whether the leader keeps refusing a server, for having a later config than its own.
+    pub(super) fn turns_away(&self, leader: Id) -> bool {
+        let looking = self
+            .such_that(|server| server.leader.is_none() && server.config.version > self.servers[leader].config.version);
+        looking.iter().any(|id| self.leader_for(id) == Some(leader))
+    }
+
     fn join(&mut self, id: Id) -> bool {
+        let takes_it = |&leader: &Id| self.servers[leader].config.version >= self.servers[id].config.version;
+        self.leader_for(id).filter(takes_it).map(|leader| self.follow(id, leader)).is_some()
+    }
+
+    /// It finds the leader through a voter that it knows, and refuses one of an earlier epoch than its own.
+    fn leader_for(&self, id: Id) -> Option<Id> {
         let own = self.servers[id];
         let leader = (own.config.voters.iter())
             .filter(|&peer| self.linked(id, peer))
             .filter_map(|peer| self.writer_for(peer))
             .find(|&leader| self.linked(id, leader) && self.servers[leader].epoch >= own.epoch);
         let alone = own.config.voters == Ids::one(id);
-        leader.filter(|_| !alone).map(|leader| self.follow(id, leader)).is_some()
+        if alone { None } else { leader }
     }
 
     fn stand(&mut self, id: Id, looking: Ids) {
@@ -103,6 +115,8 @@ impl Ensemble {
     pub(super) fn follow(&mut self, id: Id, leader: Id) {
         let Server { config, history, epoch, transactions, .. } = self.servers[leader];
         let (own, heard) = (self.servers[id], self.clock);
+        // It takes only a config with a higher version than its own.
+        let config = if own.history == history && own.config.version >= config.version { own.config } else { config };
         let origin = own.origin.or(self.servers[leader].origin).or(history);
         self.servers[id] = Server { config, history, origin, epoch, transactions, heard, leader: Some(leader), ..own };
     }

@@ -64,6 +64,11 @@ pub struct Server {
     /// When it last heard from its leader or, if it leads, from a quorum.
     pub heard: Millis,
     pub lagging: bool,
+    /// Whether it has found a digest mismatch since it started.
+    pub mismatch: bool,
+    /// Either keeps it from joining. The first ends with the process, and the second with the disk.
+    pub is_process_stranded: bool,
+    pub is_disk_stranded: bool,
     /// The peers that its packets do not reach.
     pub cut_from: Ids,
 }
@@ -111,7 +116,13 @@ impl Ensemble {
 
     /// TCP needs both directions, so a one-way partition breaks a link.
     fn linked(&self, a: Id, b: Id) -> bool {
-        let reaches = |from: &Server, to| from.running && !from.paused && !from.cut_from.has(to);
+        let reaches = |from: &Server, to| {
+            from.running
+                && !from.paused
+                && !from.is_process_stranded
+                && !from.is_disk_stranded
+                && !from.cut_from.has(to)
+        };
         reaches(&self.servers[a], b) && reaches(&self.servers[b], a)
     }
 
@@ -132,6 +143,7 @@ impl Ensemble {
         self.disconnect(id);
         let server = self.server(id);
         (server.running, server.paused, server.lagging) = (false, false, false);
+        (server.mismatch, server.is_process_stranded) = (false, false);
     }
 
     pub fn wipe(&mut self, id: Id) {

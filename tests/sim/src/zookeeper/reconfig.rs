@@ -44,6 +44,10 @@ impl Ensemble {
             return Err(Refusal::NeverCommitted);
         }
         new.version = (self.servers[leader].epoch << 32) + self.servers[leader].transactions + 1;
+        if new.version <= old.version {
+            // A real one takes no effect, and leaves the next to be refused as if it were still in progress.
+            return Err(Refusal::BadVersion);
+        }
         self.server(leader).config = new;
         self.commit(leader).config = new;
 

@@ -20,6 +20,8 @@ enum Action {
     /// On a dynamic file with these voters and observers.
     Start(Id, &'static [Id], &'static [Id]),
     Restart(Id),
+    /// On its own dynamic file, with a line for this observer added and the version raised by this much.
+    Edit(Id, &'static [Id], u64),
     Kill(Id),
     Wipe(Id),
     /// New voters, new observers, and those that leave.
@@ -74,6 +76,15 @@ impl Pair {
             Restart(id) => {
                 model.restart(id);
                 real.restart(id as u32);
+            }
+            Edit(id, observers, raise) => {
+                let own = model.servers[id].config;
+                model.start_with(
+                    id,
+                    Config { observers: own.observers | set(observers), version: own.version + raise, ..own },
+                );
+                let lines: Vec<_> = observers.iter().map(|&id| real.server_line(id as u32, Role::Observer)).collect();
+                real.start_edited(id as u32, &lines, raise);
             }
             Kill(id) => {
                 model.kill(id);
@@ -191,4 +202,11 @@ async fn the_model_splits_and_shuts_out_a_member_that_bootstraps_alone_as_zookee
     let split = [Wipe(1), Start(1, &[1], &[]), Restart(1), Restart(1), Restart(1)];
     let rejoin = [Start(1, &[1, 2, 3], &[]), Wipe(1), Restart(1)];
     Pair::start(3, 0).await.play(&[&split[..], &rejoin].concat()).await;
+}
+
+#[tokio::test]
+async fn the_model_keeps_an_edited_config_and_turns_a_later_one_away_until_a_reconfig_as_zookeeper_does() {
+    let recommit = Reconfig(&[1], &[], &[]);
+    let script = [Edit(4, &[7], 0), Restart(4), recommit, Edit(4, &[], 1), Restart(4), recommit, recommit];
+    Pair::start(3, 1).await.play(&script).await;
 }

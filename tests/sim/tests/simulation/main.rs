@@ -1,5 +1,5 @@
 //! The simulation, and the tests of the simulation itself. `make simulate` runs it; see docs/simulation.md.
 
+mod checks;
 mod fidelity;
-mod guards;
 mod seeds;

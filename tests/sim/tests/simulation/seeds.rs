@@ -1,4 +1,4 @@
-//! The product, with every guard on.
+//! The product, with every check on.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -19,19 +19,21 @@ fn no_seed_breaks_a_rule() {
         return assert_eq!(run.breach, None);
     }
     let (seeds, next) = (setting("ZK_SIM_SEEDS").unwrap_or(10_000), AtomicU64::new(0));
+    assert!(seeds > 0, "ZK_SIM_SEEDS is 0, so nothing would be checked");
     let work = || {
-        let (mut failures, mut steps, mut reasons) = (Vec::new(), 0, Vec::new());
+        let (mut failures, mut steps, mut reasons, mut others) = (Vec::new(), 0, Vec::new(), Vec::new());
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&seed| seed < seeds) {
             let run =
                 std::panic::catch_unwind(|| simulate(seed, false)).unwrap_or_else(|_| panic!("seed {seed} panics"));
             failures.extend(run.breach.inspect(|breach| println!("seed {seed}: {breach}")).map(|_| seed));
             steps += run.steps;
+            others.push(run.others);
             reasons.extend(run.reasons);
             if seed % 50_000 == 49_999 {
                 println!("{} seeds", seed + 1);
             }
         }
-        (failures, steps, reasons)
+        (failures, steps, reasons, others)
     };
     let threads = thread::available_parallelism().map_or(1, usize::from);
     let shares: Vec<_> = thread::scope(|scope| {
@@ -42,10 +44,13 @@ fn no_seed_breaks_a_rule() {
     let steps: usize = shares.iter().map(|share| share.1).sum();
     let mut reasons = BTreeMap::<_, u64>::new();
     shares.iter().flat_map(|share| &share.2).for_each(|reason| *reasons.entry(reason).or_default() += 1);
-    println!("{seeds} seeds, {steps} steps, at rest with {reasons:?}");
+    let others = [0, 1, 2, 3].map(|kind| shares.iter().flat_map(|share| &share.3).map(|it| it[kind]).sum::<usize>());
+    println!("{seeds} seeds, {steps} reconfigs; recommits, restarts, rebuilds and dismissals: {others:?}");
+    println!("at rest with {reasons:?}");
     if let Some(&seed) = shares.iter().flat_map(|share| &share.0).min() {
         panic!("{}\n\nReplay it with: make simulate SEED={seed}", simulate(seed, true).story);
     }
+    assert!(seeds < 5000 || !others.contains(&0), "some kind of action was never taken, and so never checked");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What the autopilot makes of Alertmanager's posts, in any order and with any damage.
 
-mod bookkeeping;
+mod alert_log;
 mod webhook;
 
 use proptest::test_runner::{Config, RngSeed};

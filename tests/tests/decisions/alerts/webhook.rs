@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use serde_json::json;
-use zk_autopilot::alerts::webhook::{Status, parse};
-use zk_autopilot::report::Key;
+use zk_autopilot::layers::alerts::{Status, parse_webhook as parse};
+use zk_autopilot::layers::model::Key;
 
 fn post(ensemble: &str, namespace: &str, fingerprint: &str) -> Vec<u8> {
     let alert = json!({

@@ -1,5 +1,5 @@
-use zk_autopilot::orders::{Claim, Exit, Storage};
-use zk_autopilot::plan::Cause;
+use zk_autopilot::layers::model::{Claim, Exit, Storage};
+
 use zk_exporter::probe::{Probe, ProbeError, Reason};
 
 use super::deployed;
@@ -30,7 +30,7 @@ impl Story {
     /// As the status and then a person would.
     fn approve(&mut self) {
         let id = Some(format!("{}-1", self.notes().proposal.unwrap().fingerprint));
-        self.redeploy(|deployment| (deployment.proposed, deployment.approved) = (id.clone(), id));
+        (self.consents.proposed, self.consents.approved) = (id.clone(), id);
     }
 }
 
@@ -40,9 +40,9 @@ fn the_member_of_a_second_ensemble_is_rebuilt_once_and_only_with_approval() {
     assert_eq!((story.run(5), story.notes().proposal), ("second_ensemble".into(), None));
     assert_eq!(story.run(3600), "second_ensemble");
     let proposal = story.notes().proposal.unwrap();
-    assert_eq!((proposal.cause, proposal.claims), (Cause::SecondEnsemble, vec!["data-zk-2".to_owned()]));
+    assert_eq!((proposal.cause, proposal.claims), ("second_ensemble", vec!["data-zk-2".to_owned()]));
     assert!(proposal.set_aside.contains("zxid 0x700000005 and 5 znodes"), "{}", proposal.set_aside);
-    let voters = |(_, seen): &(_, Option<(zk_autopilot::plan::Glimpse, _)>)| {
+    let voters = |(_, seen): &(_, Option<(zk_autopilot::layers::model::LastServed, _)>)| {
         seen.as_ref().unwrap().0.config.as_ref().unwrap().summary()
     };
     assert_eq!(proposal.evidence.iter().map(voters).collect::<Vec<_>>(), ["1,2,3", "1,2,3", "3"]);
@@ -72,7 +72,7 @@ fn an_approval_lapses_when_the_facts_change() {
         |story| story.world.version += 1,
         |story| story.edit_pod(3, |pod| pod.uid.push('x')),
         |story| story.redeploy(|it| it.claims.get_mut(&2).unwrap()[0].uid.push('x')),
-        |story| story.redeploy(|it| it.proposed = it.proposed.as_ref().map(|id| format!("{id}2"))),
+        |story| story.consents.proposed.as_mut().unwrap().push('2'),
         |story| story.edit_pod(3, |pod| pod.mounts[0].1 = Storage::Fixed),
     ];
     for (index, change) in changes.into_iter().enumerate() {
@@ -103,7 +103,7 @@ fn a_successor_needs_no_new_approval_and_no_new_wait() {
     let step = story.look().unwrap();
     story.begin(&step);
     story.restart();
-    story.redeploy(|deployment| deployment.proposed = None);
+    story.consents.proposed = None;
     assert_eq!(story.run(0), "0s rebuild 3, not_dead_yet");
     assert_eq!(story.ledger.pods.rebuild, None);
 }
@@ -113,18 +113,19 @@ fn a_withdrawn_approval_stops_a_rebuild_until_a_claim_has_been_deleted_and_not_a
     for (deleted, told) in [(false, "approval"), (true, "0s rebuild 3, approval")] {
         let mut story = crashing();
         let log = Claim { name: "log".into(), uid: "log".into(), volume: Some("pv".into()), terminating: false };
-        story.redeploy(|deployment| deployment.claims.get_mut(&2).unwrap().push(log));
+        story.redeploy(|set| set.claims.get_mut(&2).unwrap().push(log));
         story.run(0);
         story.approve();
         let step = story.look().unwrap();
         story.begin(&step);
         story.restart();
-        story.redeploy(|deployment| {
-            deployment.approved = None;
-            deployment.claims.get_mut(&2).unwrap()[0].terminating = deleted;
+        story.consents.approved = None;
+        story.redeploy(|set| {
+            set.claims.get_mut(&2).unwrap()[0].terminating = deleted;
         });
         assert_eq!(story.run(60), told);
-        let replaced = story.roster.deployment().unwrap().claims_of(2).iter().filter(|claim| claim.uid.ends_with('+'));
+        let replaced =
+            story.members.stateful_set().unwrap().claims_of(2).iter().filter(|claim| claim.uid.ends_with('+'));
         assert_eq!(replaced.count(), if deleted { 2 } else { 0 });
     }
 }

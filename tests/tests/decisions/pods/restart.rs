@@ -1,5 +1,5 @@
-use zk_autopilot::orders::Storage;
-use zk_autopilot::plan::Cause;
+use zk_autopilot::layers::model::Storage;
+
 use zk_exporter::membership::ServerId;
 
 use super::deployed;
@@ -15,7 +15,7 @@ fn stranded() -> Story {
 fn a_stranded_member_is_restarted_twice_and_then_proposed_for_a_rebuild() {
     let mut story = stranded();
     assert_eq!(story.run(3600), "60s restart 3, 120s restart 3, approval");
-    assert_eq!(story.notes().proposal.map(|it| (it.pod, it.cause)), Some(("zk-2".into(), Cause::Stranded)));
+    assert_eq!(story.notes().proposal.map(|it| (it.pod, it.cause)), Some(("zk-2".into(), "stranded")));
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn an_eviction_that_never_happened_is_no_restart() {
 #[test]
 fn with_restarts_off_it_says_so_and_proposes_a_rebuild_only_much_later() {
     let mut story = stranded();
-    story.redeploy(|deployment| deployment.may_restart = false);
+    story.consents.settings.clear();
     assert_eq!((story.run(170), story.run(10)), ("restart_off".into(), "approval".into()));
 }
 
@@ -119,7 +119,7 @@ fn two_stranded_members_are_restarted_one_at_a_time() {
 fn a_stalled_scale_down_is_freed_from_the_top_and_only_of_pods_without_a_vote() {
     let stalled = |voters: &[i64], ordered| {
         let mut story = deployed(Sketch::new(voters, &[]).with(Serving, &[1, 2, 3, 4, 5]), 2);
-        story.redeploy(|deployment| deployment.ordered = ordered);
+        story.redeploy(|set| set.ordered = ordered);
         (3..=5).for_each(|id| story.edit_pod(id, |pod| pod.ready = false));
         story.run(60)
     };

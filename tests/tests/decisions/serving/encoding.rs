@@ -25,7 +25,7 @@ fn a_counter_is_never_negative_or_nan() {
 
 #[test]
 fn no_help_text_needs_the_escaping_that_the_openmetrics_encoder_leaves_out() {
-    let reference = zk_autopilot::report::metrics::reference();
+    let reference = zk_autopilot::layers::report::metric_reference();
     let mut families = reference.lines().filter(|row| row.starts_with("| `zookeeper_") || row.starts_with("| `zk_"));
     assert_eq!(families.find(|row| row.contains(['"', '\\'])), None);
 }

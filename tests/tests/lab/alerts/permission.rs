@@ -38,7 +38,7 @@ async fn a_false_alert_changes_nothing_and_one_that_has_resolved_or_lapsed_permi
 }
 
 #[tokio::test]
-async fn an_alert_wakes_the_pilot_before_its_next_look_is_due() {
+async fn an_alert_wakes_the_engine_before_its_next_look_is_due() {
     let (ensemble, (_token, flag)) = (Ensemble::divergent().await, token_file());
     let members = ensemble.addresses(&[1, 2, 3]);
     let args =

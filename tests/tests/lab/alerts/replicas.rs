@@ -104,3 +104,17 @@ async fn an_old_record_permits_nothing_and_a_post_that_cannot_be_recorded_is_to_
     let (status, message) = send(&first, &body).await;
     assert!(status == 503 && message.contains(ORDERS), "{status} {message}");
 }
+
+#[tokio::test]
+async fn a_resource_that_max_mode_lowers_to_on_alert_gets_its_alerts() {
+    let (install, ensemble) = tokio::join!(Install::new(), Ensemble::divergent());
+    let (members, (_token, flag)) = (ensemble.addresses(&[1, 2, 3]), token_file());
+    install.apply(
+        "orders",
+        &format!("members: ['{members}'], mode: Repair, policy: {{stableFor: 500ms, cooldown: 200ms}}"),
+    );
+    let controller = controller(&install, "a", &format!("{flag} --max-mode on-alert")).await;
+    assert_eq!(install.await_waiting("orders", "no_alert").await["mode"], "OnAlert");
+    post(&controller, alert(ORDERS, "a", "firing", 0)).await;
+    ensemble.await_config(&[1, 2, 3], &[]).await;
+}

@@ -76,10 +76,10 @@ fn every_reason_that_blocks_the_autopilot_raises_an_alert() {
     let rules = rules();
     let rule = rules.iter().find(|rule| rule["alert"] == "ZookeeperAutopilotBlocked").unwrap();
     let blocked = label_values(text(&rule["expr"]), "reason");
-    let reference = zk_autopilot::report::metrics::reference();
+    let reference = zk_autopilot::layers::report::metric_reference();
     let reasons = reference.lines().filter_map(|row| Some(row.strip_prefix("| `")?.split_once("` | blocked |")?.0));
     let others: Vec<_> = reasons.filter(|reason| !blocked.contains(reason)).collect();
     let with_their_own =
-        ["quorum_unknown", "quorum_lost", "second_ensemble", "configs_differ", "step_failed", "approval"];
+        ["approval", "configs_differ", "quorum_lost", "quorum_unknown", "second_ensemble", "step_failed"];
     assert_eq!(others, with_their_own, "add the new reason to ZookeeperAutopilotBlocked and to its runbook");
 }

@@ -1,7 +1,7 @@
 //! The shipped routes, as amtool judges them.
 
 use jiff::SignedDuration;
-use zk_autopilot::alerts::DEFAULT_TTL;
+use zk_autopilot::layers::alerts::DEFAULT_TTL;
 use zk_lab::Alerting;
 use zk_lab::install::text;
 

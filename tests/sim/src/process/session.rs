@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use zk_autopilot::act::{Desk, Outcome, Stored};
-use zk_autopilot::plan::{Step, Wait, WaitReason};
-use zk_autopilot::switch::Guard;
+use zk_autopilot::layers::engine::{Outcome, STEP_FAILED, Stored, ZkSession};
+use zk_autopilot::layers::model::{Check, Wait};
+use zk_autopilot::layers::planner::Step;
 use zk_exporter::membership::Seat;
 
 use super::LEASE;
@@ -15,7 +15,7 @@ use crate::zookeeper::{Change, History, Refusal};
 use crate::{Id, Millis};
 
 #[derive(Clone)]
-pub struct ModelDesk {
+pub struct ModelSession {
     shared: Shared,
     me: usize,
     server: Id,
@@ -25,10 +25,10 @@ pub struct ModelDesk {
 }
 
 fn failure() -> Wait {
-    WaitReason::StepFailed.because("Cannot use a session.")
+    STEP_FAILED.because("Cannot use a session.")
 }
 
-impl ModelDesk {
+impl ModelSession {
     pub async fn open(shared: Shared, me: usize, server: Id, asked: Duration) -> Result<Self, Wait> {
         let (opened, timeout) = {
             let mut world = shared.get();
@@ -73,7 +73,7 @@ impl ModelDesk {
 
     fn apply(&self, world: &mut World, leader: Id, sent: &Sent) -> Option<Outcome> {
         let before = world.zk.servers[leader].config;
-        let version = Guard::ConfigVersion.is_on().then_some(sent.from_version);
+        let version = (!Check::ConfigVersion.passes(false)).then_some(sent.from_version);
         let result = world.zk.reconfig(leader, version, sent.change);
         world.tell(format_args!("the step of autopilot {} arrives: {result:?}", self.me));
         match result {
@@ -83,7 +83,7 @@ impl ModelDesk {
             }
             Err(Refusal::BadVersion) => Some(Outcome::Stale),
             Err(Refusal::NeverCommitted) => None,
-            Err(refusal) => Some(Outcome::Failed(WaitReason::StepFailed.because(format!("Refused: {refusal:?}.")))),
+            Err(refusal) => Some(Outcome::Failed(STEP_FAILED.because(format!("Refused: {refusal:?}.")))),
         }
     }
 
@@ -97,7 +97,7 @@ impl ModelDesk {
     }
 }
 
-impl Desk for ModelDesk {
+impl ZkSession for ModelSession {
     fn timeout(&self) -> Duration {
         Duration::from_millis(self.timeout)
     }
@@ -138,13 +138,14 @@ impl Desk for ModelDesk {
     }
 
     async fn reconfigure(&self, step: &Step) -> Outcome {
-        let seated = |seat| step.joining.iter().filter(move |it| it.seat == seat).map(|it| it.id.0 as Id).collect();
-        let leaving = step.leaving.iter().map(|id| id.0 as Id).collect();
+        let (joining, leaving) = step.action.changes();
+        let seated = |seat| joining.iter().filter(move |it| it.seat == seat).map(|it| it.id.0 as Id).collect();
+        let leaving = leaving.iter().map(|id| id.0 as Id).collect();
         let change = Change { voters: seated(Seat::Voter), observers: seated(Seat::Observer), leaving };
         let sent = {
             let world = &mut *self.shared.get();
             world.tell(format_args!("autopilot {} sends {change:?}: {}", self.me, step.description));
-            let sent = world.check_sending(self.me, self.history, step.from_version.0, change);
+            let sent = world.check_sending(self.me, self.history, step.before.version.0, change);
             if world.chance(world.mishaps) {
                 world.crash(self.me);
                 tokio::task::spawn_local(self.clone().arrive_late(sent, world.between(0..=self.timeout)));

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use zk_autopilot::act::Link;
-use zk_autopilot::plan::Wait;
+use zk_autopilot::layers::engine::ZkClient;
+use zk_autopilot::layers::model::Wait;
 use zk_exporter::access::Access;
 use zk_exporter::assess::{Assessment, Member, Recollection, assess};
 use zk_exporter::discover::{Address, Origin, Target};
@@ -13,7 +13,7 @@ use zk_exporter::membership::{Membership, ServerId};
 use zk_exporter::probe::Probe;
 
 use super::PROBE_TIMEOUT;
-use super::desk::ModelDesk;
+use super::session::ModelSession;
 use crate::check::Look;
 use crate::world::{Shared, World, pass};
 use crate::zookeeper::Answer;
@@ -34,7 +34,7 @@ pub fn listed(config: &Membership) -> Ids {
     config.servers.keys().map(|id| id.0 as Id).collect()
 }
 
-pub struct ModelLink {
+pub struct ModelClient {
     shared: Shared,
     me: usize,
     recollection: Recollection,
@@ -42,7 +42,7 @@ pub struct ModelLink {
     parsed: [Option<(Answer, Probe)>; Ids::LAST + 1],
 }
 
-impl ModelLink {
+impl ModelClient {
     pub fn new(shared: Shared, me: usize) -> Self {
         Self { shared, me, recollection: Recollection::default(), parsed: Default::default() }
     }
@@ -71,7 +71,7 @@ impl World {
         }
     }
 
-    /// What a pilot declares, and the servers that those members name.
+    /// What an engine declares, and the servers that those members name.
     pub fn survey(&self, me: usize, declared: Ids) -> Look {
         let mut look = Look { began: self.now, ended: self.now, ..Look::default() };
         self.ask(me, declared, &mut look);
@@ -79,8 +79,8 @@ impl World {
     }
 }
 
-impl Link for ModelLink {
-    type Desk = ModelDesk;
+impl ZkClient for ModelClient {
+    type Session = ModelSession;
 
     async fn probe(
         &mut self,
@@ -123,8 +123,8 @@ impl Link for ModelLink {
         self.recollection = Recollection::default();
     }
 
-    async fn open(&self, member: &Member, _: &Access, timeout: Duration) -> Result<ModelDesk, Wait> {
-        ModelDesk::open(self.shared.clone(), self.me, id_at(&member.address), timeout).await
+    async fn open(&self, member: &Member, _: &Access, timeout: Duration) -> Result<ModelSession, Wait> {
+        ModelSession::open(self.shared.clone(), self.me, id_at(&member.address), timeout).await
     }
 
     fn random(&mut self) -> u64 {

@@ -1,6 +1,6 @@
 //! A member's number of znodes, beside the leader's.
 
-use zk_autopilot::plan::manual_steps;
+use zk_autopilot::layers::planner::manual_steps;
 use zk_exporter::probe::{Probe, Zxid};
 
 use crate::sketch::{Sketch, first_look};

@@ -1,22 +1,24 @@
-//! A pilot's host: flags, or a resource behind a cache and a Lease.
+//! An engine's platform: flags, or a resource behind a cache and a Lease.
 
 use std::time::Duration;
 
 use tokio::time::Instant;
-use zk_autopilot::ledger::{Adopt, Charter};
-use zk_autopilot::orders::{Entry, Intent, Orders, PodState, Policy, Roster};
-use zk_autopilot::pilot::{Brief, Host};
-use zk_autopilot::plan::{Wait, WaitReason};
+use zk_autopilot::layers::engine::{API_UNAVAILABLE, Outcome, Platform, STANDBY};
+use zk_autopilot::layers::journal::{Adopt, AdoptCommand, Owner};
+use zk_autopilot::layers::model::{
+    Action, DeclaredMember, DesiredState, Intent, MemberList, PodState, Policy, SpecSnapshot, Wait,
+};
+use zk_autopilot::layers::repairs::restart::RESTART_SETTING;
 use zk_exporter::access::Access;
 use zk_exporter::discover::{Address, Dial};
 use zk_exporter::membership::{Membership, ServerId};
 
-use super::link::{address, listed};
+use super::client::{address, listed};
 use crate::Ids;
 use crate::install::{COOLDOWN, DEAD_AFTER, MIN_VOTERS, REMOVE_AFTER, STABLE_FOR, Spec};
 use crate::world::{Shared, pass};
 
-pub struct ModelHost {
+pub struct ModelPlatform {
     shared: Shared,
     me: usize,
     /// A cache lags, but never goes back.
@@ -24,25 +26,33 @@ pub struct ModelHost {
     cached_at: u64,
 }
 
-impl ModelHost {
+impl ModelPlatform {
     pub fn new(shared: Shared, me: usize) -> Self {
         Self { shared, me, generation: 0, cached_at: 0 }
     }
 
-    fn read(&mut self, cached: bool, config: Option<&Membership>) -> Brief {
+    fn read(&mut self, cached: bool, config: Option<&Membership>) -> SpecSnapshot {
         let world = &mut *self.shared.get();
         let process = &mut world.processes[self.me];
         let install = &world.installs[process.install];
         self.cached_at = self.cached_at.max(world.now.saturating_sub(process.cache_lag));
         self.generation = self.generation.max(install.generation_at(if cached { self.cached_at } else { world.now }));
         let spec = process.flags.unwrap_or(install.specs[self.generation].1);
-        process.witness.brief = Some(spec);
+        process.witness.spec = Some(spec);
         let generation = process.flags.is_none().then_some(self.generation as i64);
-        Brief { generation, orders: Ok(orders(spec, config)) }
+        let mut desired = desired_state(spec, config);
+        desired.consents.settings.extend(spec.restarts.then(|| RESTART_SETTING.to_owned()));
+        (desired.consents.proposed, desired.consents.approved) = (install.proposed.clone(), install.approved.clone());
+        if spec.stateful_set {
+            let set = world.pods.state(&world.zk, spec);
+            process.witness.pods = set.clone();
+            desired.members = desired.members.with_stateful_set(set);
+        }
+        SpecSnapshot::new(generation, Ok(desired))
     }
 }
 
-fn orders(spec: Spec, config: Option<&Membership>) -> Orders {
+fn desired_state(spec: Spec, config: Option<&Membership>) -> DesiredState {
     let former = config.filter(|_| spec.stateful_set).map_or(Ids::NONE, listed);
     let entry = |id| {
         let intent = match spec.members.has(id) {
@@ -56,37 +66,37 @@ fn orders(spec: Spec, config: Option<&Membership>) -> Orders {
             true => PodState::Leaving,
             false => PodState::Gone(ServerId(id as i64)),
         };
-        Entry { address: address(id), dial: Dial::ByName, intent, pod: spec.stateful_set.then_some(pod) }
+        DeclaredMember { address: address(id), dial: Dial::ByName, intent, pod: spec.stateful_set.then_some(pod) }
     };
-    let roster = Roster::new((spec.members | spec.leaving | former).iter().map(entry).collect());
-    let [stable_for, dead_after, remove_after, cooldown] =
-        [STABLE_FOR, DEAD_AFTER, REMOVE_AFTER, COOLDOWN].map(Duration::from_millis);
-    let remove_after = spec.removes.then_some(remove_after);
-    let policy = Policy { stable_for, dead_after, remove_after, cooldown, min_voters: MIN_VOTERS };
-    let roster = roster.expect("every spec wants a voter");
-    Orders { mode: spec.mode, policy, roster, access: Access::default(), hold: None }
+    let members = MemberList::new((spec.members | spec.leaving | former).iter().map(entry).collect());
+    let mut policy = Policy::default();
+    [policy.stable_for, policy.dead_after, policy.cooldown] =
+        [STABLE_FOR, DEAD_AFTER, COOLDOWN].map(Duration::from_millis);
+    (policy.remove_after, policy.min_voters) =
+        (spec.removes.then_some(Duration::from_millis(REMOVE_AFTER)), MIN_VOTERS);
+    DesiredState::new(spec.mode, policy, members.expect("every spec wants a voter"), Access::default())
 }
 
-impl Host for ModelHost {
-    fn brief(&mut self, config: Option<&Membership>) -> Option<Brief> {
+impl Platform for ModelPlatform {
+    fn cached_spec(&mut self, config: Option<&Membership>) -> Option<SpecSnapshot> {
         Some(self.read(true, config))
     }
 
-    async fn confirm(&mut self, config: Option<&Membership>) -> Brief {
+    async fn read_spec(&mut self, config: Option<&Membership>) -> SpecSnapshot {
         let (has_api, down) = {
             let world = self.shared.get();
             (world.processes[self.me].flags.is_none(), world.processes[self.me].api_down)
         };
         if has_api && down {
             pass(2000).await;
-            return Brief { generation: None, orders: Err(WaitReason::ApiUnavailable.because("No reply.")) };
+            return SpecSnapshot::new(None, Err(API_UNAVAILABLE.because("No reply.")));
         }
-        let brief = self.read(false, config);
+        let snapshot = self.read(false, config);
         if has_api {
             self.shared.get().waylay(self.me);
             pass(5).await;
         }
-        brief
+        snapshot
     }
 
     async fn changed(&mut self) {
@@ -98,10 +108,10 @@ impl Host for ModelHost {
         true
     }
 
-    fn permit(&self) -> Result<(), Wait> {
+    fn may_act(&self) -> Result<(), Wait> {
         let (world, now) = (self.shared.get(), Instant::now().into_std());
         let process = &world.processes[self.me];
-        let standby = || WaitReason::Standby.because("Not the holder.");
+        let standby = || STANDBY.because("Not the holder.");
         match process.tenure.filter(|tenure| tenure.holds(now)) {
             _ if process.flags.is_some() => Ok(()),
             None => Err(standby()),
@@ -114,20 +124,35 @@ impl Host for ModelHost {
         self.shared.get().processes[self.me].tenure.map(|tenure| tenure.expires)
     }
 
-    fn charter(&self) -> Charter {
+    fn owner(&self) -> Owner {
         let world = &mut *self.shared.get();
         let process = &mut world.processes[self.me];
         let install = &world.installs[process.install];
         let history = install.history_at(self.cached_at).cloned();
         process.witness.histories.extend(history.clone());
-        Charter {
-            owner: process.install.to_string(),
-            identity: self.me.to_string(),
-            list: process.list(),
-            history,
-            adopt: install.adopt.clone().map(Adopt::Token),
-            hand_over: "{token}".into(),
-        }
+        let command = AdoptCommand::AroundToken(String::new(), String::new());
+        let mut owner = Owner::new(process.install.to_string(), self.me.to_string(), command);
+        (owner.list, owner.history, owner.adopt) = (process.list(), history, install.adopt.clone().map(Adopt::Token));
+        owner
+    }
+
+    async fn dry_run(&self, _: &Action) -> Result<(), Wait> {
+        Ok(())
+    }
+
+    /// The process can die between the calls of a rebuild, and any reply can be lost.
+    async fn execute(&self, action: &Action) -> Outcome {
+        let outcome = {
+            let world = &mut *self.shared.get();
+            world.check_stopping(self.me, action);
+            let is_cut_off = world.chance(4 * world.mishaps);
+            let outcome = world.pods.execute(action, world.now, is_cut_off);
+            world.tell(format_args!("autopilot {} asks for {action:?}: {outcome:?}", self.me));
+            world.waylay(self.me);
+            if world.chance(world.mishaps) { Outcome::Unknown } else { outcome }
+        };
+        pass(5).await;
+        outcome
     }
 
     fn is_alerting(&self) -> bool {

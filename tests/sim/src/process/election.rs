@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
-use zk_autopilot::lease::{Elector, Record, Tenure};
+use zk_autopilot::layers::lease::{Elector, Record, Tenure};
 
 use super::LEASE;
 use crate::Millis;
@@ -12,14 +12,14 @@ use crate::world::{Shared, pass};
 
 const PERIOD: Millis = LEASE / 5;
 
-pub struct Campaign {
+pub struct LeaderElection {
     shared: Shared,
     me: usize,
     elector: Elector,
     written: Option<(Record, u64)>,
 }
 
-impl Campaign {
+impl LeaderElection {
     pub fn new(shared: Shared, me: usize) -> Self {
         Self { shared, me, elector: Elector::new(me.to_string(), Duration::from_millis(LEASE)), written: None }
     }
@@ -27,7 +27,7 @@ impl Campaign {
     pub async fn contend(&mut self) {
         loop {
             let next = self.round().await;
-            self.mirror_history();
+            self.write_status();
             sleep_until(next.unwrap_or_else(|| Instant::now() + Duration::from_millis(PERIOD / 2))).await;
         }
     }
@@ -88,12 +88,19 @@ impl Campaign {
         world.check_tenures(self.me);
     }
 
-    /// The holder writes the history id of its report into the status.
-    fn mirror_history(&self) {
+    /// The holder writes the history id and the proposal of its report into the status.
+    fn write_status(&self) {
         let world = &mut *self.shared.get();
         let (process, now) = (&world.processes[self.me], world.now);
         let ledger = process.reports.as_ref().and_then(|reports| reports.borrow().as_ref()?.ledger.clone());
+        let notes = process.reports.as_ref().and_then(|reports| Some(reports.borrow().as_ref()?.notes.clone()));
         let install = &mut world.installs[process.install];
+        if let Some(notes) = notes.filter(|notes| self.written.is_some() && !notes.is_blind) {
+            let same = |id: &String| notes.proposal.as_ref().is_some_and(|it| id.starts_with(&it.fingerprint));
+            let new = notes.proposal.as_ref().map(|it| format!("{}-{now}", it.fingerprint));
+            install.proposed = install.proposed.take().filter(same).or(new);
+            install.proposed_pod = notes.proposal.map(|proposal| proposal.pod);
+        }
         if let Some(ledger) = ledger.filter(|it| self.written.is_some() && install.history_at(now) != Some(&it.history))
         {
             install.statuses.push((now, ledger.history.clone()));

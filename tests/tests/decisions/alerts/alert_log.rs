@@ -2,35 +2,35 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use proptest::prelude::*;
-use zk_autopilot::alerts::webhook::Notice;
-use zk_autopilot::alerts::webhook::Status::{self, Firing, Resolved};
-use zk_autopilot::alerts::{Book, MAX_ALERTS, MEMORY, Vigil};
+use zk_autopilot::layers::alerts::Notice;
+use zk_autopilot::layers::alerts::Status::{self, Firing, Resolved};
+use zk_autopilot::layers::alerts::{AlertLog, AlertTimers, MAX_ALERTS, MEMORY};
 
 const TTL: Duration = Duration::from_secs(100);
 
 struct Keeper {
-    book: Book,
-    vigil: Vigil,
+    log: AlertLog,
+    timers: AlertTimers,
     now: Instant,
 }
 
 impl Keeper {
     fn new() -> Self {
-        Self { book: Book::default(), vigil: Vigil::new(TTL), now: Instant::now() }
+        Self { log: AlertLog::default(), timers: AlertTimers::new(TTL), now: Instant::now() }
     }
 
     /// Whether an alert is firing afterwards.
     fn hear(&mut self, alert: usize, start: i64, status: Status) -> bool {
         let starts_at = Timestamp::from_second(start).unwrap();
         let notice = Notice { fingerprint: format!("{alert:064x}"), starts_at, status };
-        self.book = self.vigil.revise(&self.book, &[notice], self.now);
-        self.vigil.observe(&self.book, Some(self.now), self.now);
+        self.log = self.timers.revise(&self.log, &[notice], self.now);
+        self.timers.observe(&self.log, Some(self.now), self.now);
         self.wait(Duration::ZERO)
     }
 
     fn wait(&mut self, time: Duration) -> bool {
         self.now += time;
-        self.vigil.is_firing(self.now)
+        self.timers.is_firing(self.now)
     }
 }
 
@@ -61,18 +61,18 @@ fn a_flood_of_alerts_fits_in_a_lease_and_its_resolutions_end_no_other() {
     keeper.hear(0, 0, Firing);
     assert!((1..=3 * MAX_ALERTS).all(|alert| keeper.hear(alert, 0, Resolved)));
     assert!((1..=3 * MAX_ALERTS).all(|alert| keeper.hear(alert, 1, Firing)));
-    assert!(serde_json::to_string(&keeper.book).unwrap().len() < 40 << 10);
+    assert!(serde_json::to_string(&keeper.log).unwrap().len() < 40 << 10);
 }
 
 #[test]
 fn a_reader_gives_no_time_to_an_entry_of_unknown_age_and_no_more_to_one_that_it_sees_late() {
-    let (mut keeper, mut reader) = (Keeper::new(), Vigil::new(TTL));
+    let (mut keeper, mut reader) = (Keeper::new(), AlertTimers::new(TTL));
     let start = keeper.now;
     keeper.hear(1, 0, Firing);
-    reader.observe(&keeper.book, None, start);
-    assert!(!reader.observe(&keeper.book, Some(start), start) && !reader.is_firing(start));
+    reader.observe(&keeper.log, None, start);
+    assert!(!reader.observe(&keeper.log, Some(start), start) && !reader.is_firing(start));
     keeper.hear(1, 0, Firing);
-    assert!(reader.observe(&keeper.book, Some(start), start + TTL / 2));
+    assert!(reader.observe(&keeper.log, Some(start), start + TTL / 2));
     assert!(reader.is_firing(start + TTL / 2) && !reader.is_firing(start + TTL));
 }
 
@@ -92,22 +92,22 @@ proptest! {
             let expected = heard.iter().any(|&(alert, start, _)| !is_over(alert, start));
             prop_assert_eq!(keeper.hear(alert, start, status), expected);
         }
-        let stored = serde_json::to_string(&keeper.book).unwrap();
-        prop_assert_eq!(serde_json::from_str::<Book>(&stored).unwrap(), keeper.book);
+        let stored = serde_json::to_string(&keeper.log).unwrap();
+        prop_assert_eq!(serde_json::from_str::<AlertLog>(&stored).unwrap(), keeper.log);
     }
 
     #[test]
     fn no_reader_has_a_permission_that_the_writer_has_lost(
         events in prop::collection::vec((notice(), 0..80u64, any::<bool>()), 0..40),
     ) {
-        let (mut keeper, mut reader, mut last_read, mut last_firing) = (Keeper::new(), Vigil::new(TTL), None, None);
+        let (mut keeper, mut reader, mut last_read, mut last_firing) = (Keeper::new(), AlertTimers::new(TTL), None, None);
         for ((alert, start, status), pause, reads) in events {
             keeper.hear(alert, start, status);
             last_firing = (status == Firing).then_some(keeper.now).or(last_firing);
             let is_firing = keeper.wait(Duration::from_secs(pause));
             prop_assert!(!is_firing || last_firing.is_some_and(|time| keeper.now < time + TTL));
             if reads {
-                reader.observe(&keeper.book, last_read.replace(keeper.now), keeper.now);
+                reader.observe(&keeper.log, last_read.replace(keeper.now), keeper.now);
                 prop_assert!(is_firing || !reader.is_firing(keeper.now));
             }
         }

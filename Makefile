@@ -1,15 +1,18 @@
 # `demo`, `test` and `lint` install the servers and tools that they need. See docs/development.md.
 
 ENSURE := tests/servers/ensure
-SCRIPTS := .ci/run tests/script/lint fuzz/run deploy/image/compile deploy/image/pack $(ENSURE) $(wildcard tests/servers/*/*.sh)
+SCRIPTS := .ci/run tests/compat/check tests/script/lint fuzz/run deploy/image/compile deploy/image/pack $(ENSURE) $(wildcard tests/servers/*/*.sh)
 SCRIPTS += tests/cluster/image/build $(wildcard tests/cluster/image/bin/*)
 # Each scenario starts up to seven servers, so more at once only starves them.
 TEST_THREADS ?= 3
 
+# Cargo picks the dependencies' features by what is built, so a build without the tests would be a second compile.
+BUILD := cargo build --locked --workspace --bins --tests
+
 SEEDS ?= 10000
 SIMULATION := cargo test --locked --workspace --config tests/sim/profile.toml --test simulation --
 
-.PHONY: build image demo test test-hosts cluster-images test-cluster simulate bench chaos lint fuzz generate
+.PHONY: build image demo test test-fast compat test-hosts cluster-images test-cluster simulate bench chaos lint fuzz generate
 
 build:
 	cargo build --locked --release -p zk-exporter -p zk-autopilot
@@ -26,21 +29,32 @@ demo:
 
 test:
 	@$(ENSURE) zookeeper kubernetes helm prometheus alertmanager chromium grafana_schema lua >/dev/null
-	cargo build --locked --workspace
+	$(BUILD)
 	cargo test --locked --workspace --no-fail-fast -- --test-threads $(TEST_THREADS)
 	ZK_SIM_SEEDS=$(SEEDS) $(SIMULATION) --test-threads 1
+
+# The tests that need no server.
+test-fast:
+	$(BUILD)
+	cargo test --locked --workspace --no-fail-fast --lib --test decisions -- --skip generated::
+
+# Programs that were written against the release still compile, and still work.
+compat:
+	$(BUILD)
+	target/debug/zk-compat
+	tests/compat/check
 
 # Scenarios whose members have network namespaces of their own.
 test-hosts:
 	@$(ENSURE) zookeeper iproute2 >/dev/null
-	cargo build --locked --workspace
+	$(BUILD)
 	cargo test --locked --workspace --test hosts
 
 # Everything that `test-cluster` needs the network for.
 cluster-images:
 	deploy/image/compile target/image
 	deploy/image/pack target/image target/cluster/autopilot.tar localhost/zk-autopilot:test
-	cargo build --locked --workspace --bin zk-tool
+	$(BUILD)
 	cargo test --locked --workspace --test scenarios --no-run
 	tests/cluster/image/build target/debug/zk-tool target/cluster/pods.tar
 
@@ -68,12 +82,14 @@ bench:
 # One schedule of faults, or with MINUTES=30 as many as fit. SEED is that of the first.
 chaos:
 	@$(ENSURE) zookeeper kubernetes iproute2 >/dev/null
-	cargo build --locked --workspace
+	$(BUILD)
 	target/debug/zk-chaos $(if $(SEED),--seed $(SEED)) $(if $(MINUTES),--minutes $(MINUTES))
 
+# A macro declares the repairs' modules, so `cargo fmt` does not find them.
 lint:
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	rustfmt --edition 2024 --check autopilot/src/repairs/*.rs
+	cargo clippy --locked --workspace --lib --bins --tests --test '*' -- -D warnings
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 	@found=$$($(ENSURE) shellcheck) && "$${found#SHELLCHECK=}" -x $(SCRIPTS)

@@ -19,33 +19,52 @@ pub struct Install {
 pub struct ClusterInUse(Option<Cluster>, Option<Vec<Value>>);
 
 impl Deref for ClusterInUse {
-type Target = Cluster;
+    type Target = Cluster;
 
-fn deref(&self) -> &Cluster { self.0.as_ref().expect("it is there until the drop") } }
+    fn deref(&self) -> &Cluster {
+        self.0.as_ref().expect("it is there until the drop")
+    }
+}
 
 impl Drop for ClusterInUse {
-fn drop(&mut self) { if let Some((cluster, fingerprint)) = self.0.take().zip(self.1.take()) { cluster.release(fingerprint); } } }
+    fn drop(&mut self) {
+        if let Some((cluster, fingerprint)) = self.0.take().zip(self.1.take()) {
+            cluster.release(fingerprint);
+        }
+    }
+}
 
 impl Install {
-/// On a cluster that an earlier scenario has left, if there is one.
-pub async fn new() -> Self {
-if let Some((cluster, fingerprint)) = Cluster::reuse(&[NAMESPACE, "default"]).await { return Self::on(cluster, Some(fingerprint)).await; }
-let cluster = Self::start_cluster().await;
-apply_crd(&cluster);
-let fingerprint = cluster.fingerprint().await;
-Self::on(cluster, fingerprint).await }
+    /// On a cluster that an earlier scenario has left, if there is one.
+    pub async fn new() -> Self {
+        if let Some((cluster, fingerprint)) = Cluster::reuse(&[NAMESPACE, "default"]).await {
+            return Self::on(cluster, Some(fingerprint)).await;
+        }
+        let cluster = Self::start_cluster().await;
+        apply_crd(&cluster);
+        let fingerprint = cluster.fingerprint().await;
+        Self::on(cluster, fingerprint).await
+    }
 
-pub async fn without_crd() -> Self { Self::on(Self::start_cluster().await, None).await }
+    pub async fn without_crd() -> Self {
+        Self::on(Self::start_cluster().await, None).await
+    }
 
-async fn start_cluster() -> Cluster {
-let cluster = Cluster::start().await;
-cluster.apply(concat!(include_str!("../../deploy/kubernetes/namespace.yaml"), "---\n", include_str!("../../deploy/kubernetes/rbac.yaml")));
-cluster.create_namespace(NAMESPACE).await;
-cluster }
+    async fn start_cluster() -> Cluster {
+        let cluster = Cluster::start().await;
+        cluster.apply(concat!(
+            include_str!("../../deploy/kubernetes/namespace.yaml"),
+            "---\n",
+            include_str!("../../deploy/kubernetes/rbac.yaml")
+        ));
+        cluster.create_namespace(NAMESPACE).await;
+        cluster
+    }
 
-async fn on(cluster: Cluster, fingerprint: Option<Vec<Value>>) -> Self {
-let kubeconfig = cluster.kubeconfig_for("zk-autopilot", "zk-autopilot").await;
-Self { kubeconfig, cluster: Rc::new(ClusterInUse(Some(cluster), fingerprint)) } }
+    async fn on(cluster: Cluster, fingerprint: Option<Vec<Value>>) -> Self {
+        let kubeconfig = cluster.kubeconfig_for("zk-autopilot", "zk-autopilot").await;
+        Self { kubeconfig, cluster: Rc::new(ClusterInUse(Some(cluster), fingerprint)) }
+    }
 
     /// Another install in the same cluster, with a service account in a namespace of its own.
     pub async fn in_second_namespace(&self) -> Self {
@@ -120,7 +139,9 @@ Self { kubeconfig, cluster: Rc::new(ClusterInUse(Some(cluster), fingerprint)) } 
     }
 }
 
-fn apply_crd(cluster: &Cluster) { cluster.apply(&Program::run("zk-autopilot", ["crd"]).stdout); }
+fn apply_crd(cluster: &Cluster) {
+    cluster.apply(&Program::run("zk-autopilot", ["crd"]).stdout);
+}
 
 pub fn manifest(name: &str, spec: &str) -> String {
     let metadata = format!("{{name: {name}, namespace: {NAMESPACE}}}");

@@ -13,14 +13,16 @@ pub(crate) struct Scratch(TempDir, Option<Child>);
 impl Scratch {
     pub fn new(owner: &str) -> Self {
         let dir = tempfile::Builder::new().prefix(&format!("zk-lab-{owner}-")).tempdir();
-        Self(dir.expect("cannot create a temporary directory"), None) }
+        Self(dir.expect("cannot create a temporary directory"), None)
+    }
 
-/// For one that is kept in a static. The shell reads until our end of the pipe closes, which is when we exit.
-pub fn remove_at_exit(&mut self) {
-let mut command = Command::new("/bin/sh");
-command.args(["-c", r#"read -r _; sleep 1; rm -rf "$0""#]).arg(self.0.path()).process_group(0);
-command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-self.1.get_or_insert_with(|| command.spawn().expect("cannot run sh")); }
+    /// For one that is kept in a static. The shell reads until our end of the pipe closes, which is when we exit.
+    pub fn remove_at_exit(&mut self) {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", r#"read -r _; sleep 1; rm -rf "$0""#]).arg(self.0.path()).process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        self.1.get_or_insert_with(|| command.spawn().expect("cannot run sh"));
+    }
 
     pub fn path(&self) -> &Path {
         self.0.path()
@@ -40,7 +42,10 @@ self.1.get_or_insert_with(|| command.spawn().expect("cannot run sh")); }
 }
 
 impl Drop for Scratch {
-    fn drop(&mut self) { if let Some(mut remover) = self.1.take() { _ = remover.kill().and_then(|()| remover.wait()); }
+    fn drop(&mut self) {
+        if let Some(mut remover) = self.1.take() {
+            _ = remover.kill().and_then(|()| remover.wait());
+        }
         if std::thread::panicking() {
             self.0.disable_cleanup(true);
             eprintln!("logs kept in {}", self.path().display());

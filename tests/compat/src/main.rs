@@ -38,9 +38,14 @@ impl World {
             Probe::from_replies(target.clone(), |word| {
                 Ok(match word {
                     Word::Ruok => "imok".to_owned(),
-                    Word::Srvr => format!("Zookeeper version: 3.9.3-0\nZxid: 0x100000009\nMode: {role}\nNode count: 5\n"),
+                    Word::Srvr => {
+                        format!("Zookeeper version: 3.9.3-0\nZxid: 0x100000009\nMode: {role}\nNode count: 5\n")
+                    }
                     Word::Mntr => format!("zk_server_state\t{role}\nzk_synced_followers\t1\n"),
-                    Word::Conf => format!("clientPort=2181\nserverId={id}\nelectionPort=3888\nquorumPort=2888\nmembership: \n{lines}version={}", config.version),
+                    Word::Conf => format!(
+                        "clientPort=2181\nserverId={id}\nelectionPort=3888\nquorumPort=2888\nmembership: \n{lines}version={}",
+                        config.version
+                    ),
                 })
             })
         };
@@ -51,36 +56,58 @@ impl World {
 impl Link for World {
     type Desk = Self;
 
-    async fn probe(&mut self, targets: &[Target], _: &Access, _: Duration, _: impl Fn(&Address) -> bool + Send) -> Assessment {
+    async fn probe(
+        &mut self,
+        targets: &[Target],
+        _: &Access,
+        _: Duration,
+        _: impl Fn(&Address) -> bool + Send,
+    ) -> Assessment {
         let assessment = self.assess(targets);
         self.seen.clone_from(&assessment.config);
         assessment
     }
 
-    fn config(&self) -> Option<&Membership> { self.seen.as_ref() }
+    fn config(&self) -> Option<&Membership> {
+        self.seen.as_ref()
+    }
 
     fn forget(&mut self) {}
 
-    async fn open(&self, _: &Member, _: &Access, _: Duration) -> Result<Self, Wait> { Ok(self.clone()) }
+    async fn open(&self, _: &Member, _: &Access, _: Duration) -> Result<Self, Wait> {
+        Ok(self.clone())
+    }
 
-    fn random(&mut self) -> u64 { 7 }
+    fn random(&mut self) -> u64 {
+        7
+    }
 
-    fn wall_time(&self) -> Timestamp { Timestamp::now() }
+    fn wall_time(&self) -> Timestamp {
+        Timestamp::now()
+    }
 }
 
 impl Desk for World {
-    fn timeout(&self) -> Duration { Duration::from_secs(5) }
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(5)
+    }
 
-    async fn read(&self) -> Result<Option<Stored>, Wait> { Ok(self.ledger.borrow().clone()) }
+    async fn read(&self) -> Result<Option<Stored>, Wait> {
+        Ok(self.ledger.borrow().clone())
+    }
 
-    async fn create(&self, ledger: Vec<u8>) -> Result<(), Wait> { self.write(ledger, -1).await.map(drop) }
+    async fn create(&self, ledger: Vec<u8>) -> Result<(), Wait> {
+        self.write(ledger, -1).await.map(drop)
+    }
 
     async fn write(&self, ledger: Vec<u8>, version: i32) -> Result<i32, Wait> {
         self.ledger.replace(Some((ledger, version + 1)));
         Ok(version + 1)
     }
 
-    async fn lock(&self, _: &str) -> Result<Option<Timestamp>, Wait> { Ok(Some(Timestamp::now())) }
+    async fn lock(&self, _: &str) -> Result<Option<Timestamp>, Wait> {
+        Ok(Some(Timestamp::now()))
+    }
 
     async fn reconfigure(&self, step: &Step) -> Outcome {
         self.config.replace(step.result.clone());
@@ -94,17 +121,29 @@ impl Desk for World {
 struct Flags;
 
 impl Host for Flags {
-    fn brief(&mut self, _: Option<&Membership>) -> Option<Brief> { Some(literals::brief()) }
+    fn brief(&mut self, _: Option<&Membership>) -> Option<Brief> {
+        Some(literals::brief())
+    }
 
-    async fn confirm(&mut self, _: Option<&Membership>) -> Brief { literals::brief() }
+    async fn confirm(&mut self, _: Option<&Membership>) -> Brief {
+        literals::brief()
+    }
 
-    async fn changed(&mut self) { std::future::pending().await }
+    async fn changed(&mut self) {
+        std::future::pending().await
+    }
 
-    fn may_probe(&self, _: &Address) -> bool { true }
+    fn may_probe(&self, _: &Address) -> bool {
+        true
+    }
 
-    fn permit(&self) -> Result<(), Wait> { Ok(()) }
+    fn permit(&self) -> Result<(), Wait> {
+        Ok(())
+    }
 
-    fn charter(&self) -> zk_autopilot::ledger::Charter { literals::charter() }
+    fn charter(&self) -> zk_autopilot::ledger::Charter {
+        literals::charter()
+    }
 }
 
 #[tokio::main]

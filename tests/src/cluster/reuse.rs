@@ -44,7 +44,9 @@ impl Cluster {
             let (mut cluster, fingerprint) = IDLE.lock().unwrap_or_else(PoisonError::into_inner).pop()?;
             // A client belongs to the runtime that made it, and each scenario has its own.
             cluster.client = connect(&cluster.kubeconfig).await;
-            if cluster.empty(namespaces).await == Some(true) && cluster.fingerprint().await.as_ref() == Some(&fingerprint) {
+            if cluster.empty(namespaces).await == Some(true)
+                && cluster.fingerprint().await.as_ref() == Some(&fingerprint)
+            {
                 return Some((cluster, fingerprint));
             }
         }
@@ -63,7 +65,13 @@ impl Cluster {
         let lists = try_join_all(CLUSTER_WIDE.iter().map(list)).await.ok()?;
         // The server goes on writing the status of some, so a generation counts where there is one.
         let version = |meta: &Value| meta.get("generation").unwrap_or(&meta["resourceVersion"]).clone();
-        Some(lists.concat().iter().flat_map(|item| [item["metadata"]["uid"].clone(), version(&item["metadata"])]).collect())
+        Some(
+            lists
+                .concat()
+                .iter()
+                .flat_map(|item| [item["metadata"]["uid"].clone(), version(&item["metadata"])])
+                .collect(),
+        )
     }
 
     /// False if something stays, as a claim does for its finalizer.
@@ -71,7 +79,9 @@ impl Cluster {
         for namespace in namespaces {
             for (api, resource) in NAMESPACED {
                 let path = format!("{api}/namespaces/{namespace}/{resource}");
-                if !self.items("DELETE", &format!("{path}?gracePeriodSeconds=0")).await?.is_empty() && !self.items("GET", &path).await?.is_empty() {
+                if !self.items("DELETE", &format!("{path}?gracePeriodSeconds=0")).await?.is_empty()
+                    && !self.items("GET", &path).await?.is_empty()
+                {
                     return Some(false);
                 }
             }

@@ -642,6 +642,9 @@ spec:
                 - kind
                 - name
                 type: object
+              scaleToZeroLosesData:
+                description: Whether the data goes with the pods, so that a scale to 0 would lose all of it.
+                type: boolean
               spentRetirements:
                 description: >-
                   The entries of spec.retire whose pods have been scaled away. They drain nothing

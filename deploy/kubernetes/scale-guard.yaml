@@ -23,13 +23,13 @@ spec:
   matchConditions:
     - name: named-by-the-spec
       expression: >-
-        (request.resource.group == 'apps' ? params.spec.?statefulSet.?name : params.spec.?pravega.?name)
-        == optional.of(request.name)
+        params.spec.?pravega.?name == optional.of(request.name) ||
+        (request.resource.group == 'apps' && params.spec.?statefulSet.?name == optional.of(request.name))
     # After an edit of the spec, the status is for a while still that of another ensemble.
     - name: named-by-the-status
       expression: >-
         params.?status.?scaleTarget.?name == optional.of(request.name) &&
-        params.status.scaleTarget.kind == (request.resource.group == 'apps' ? 'StatefulSet' : 'ZookeeperCluster')
+        params.status.scaleTarget.kind == (has(params.spec.pravega) ? 'ZookeeperCluster' : 'StatefulSet')
   variables:
     - name: guard
       expression: "params.spec.?scaleGuard.orValue(params.spec.mode == 'Observe' ? 'Warn' : 'Deny')"
@@ -42,7 +42,15 @@ spec:
         .map(size, size == 0 && variables.pravega ? 3 : size)
     - {name: from, expression: "variables.sizes[0]"}
     - {name: to, expression: "variables.sizes[1]"}
-    - {name: least, expression: "params.status.?minQuorumReplicas.orValue(0)"}
+    # pravega's operator must stay free to resize its own StatefulSet, which it never does to 0.
+    - name: least
+      expression: "has(params.spec.pravega) && !variables.pravega ? 0 : params.status.?minQuorumReplicas.orValue(0)"
+    # A Scale does not show the retention policy, and the status does not know of one that comes with this update.
+    - name: losesData
+      expression: >-
+        params.status.?scaleToZeroLosesData.orValue(false) ||
+        (dyn(object).?spec.?persistentVolumeClaimRetentionPolicy.?whenScaled.orValue('') == 'Delete' &&
+        size(dyn(object).?spec.?volumeClaimTemplates.orValue([])) > 0)
     - {name: ensemble, expression: "params.metadata.name + ' -n ' + request.namespace"}
     - name: command
       expression: "'`zk-autopilot scale ' + variables.ensemble + ' --to ' + string(variables.to) + '`'"
@@ -71,6 +79,14 @@ spec:
         'ZooKeeper ensemble ' + params.metadata.name + ' needs at least ' + string(variables.least) +
         ' replicas for a quorum, not ' + string(variables.to) + '. ' + variables.advice +
         ' To scale regardless, set its spec.scaleGuard to Disabled.'
+    - expression: >-
+        variables.guard != 'Deny' || variables.to != 0 || variables.from == 0 || !variables.losesData ||
+        dyn(params).metadata.?annotations[?'zk-autopilot.dev/scale-to-zero'].orValue('') == 'delete-all-data'
+      reason: Forbidden
+      messageExpression: >-
+        'With no replicas, ZooKeeper ensemble ' + params.metadata.name + ' would lose all its data, since its volumes ' +
+        'are not kept when pods are scaled away. Have them retained first. To delete the data, run `kubectl annotate zke ' +
+        variables.ensemble + ' zk-autopilot.dev/scale-to-zero=delete-all-data`.'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -96,13 +112,13 @@ spec:
   matchConditions:
     - name: named-by-the-spec
       expression: >-
-        (request.resource.group == 'apps' ? params.spec.?statefulSet.?name : params.spec.?pravega.?name)
-        == optional.of(request.name)
+        params.spec.?pravega.?name == optional.of(request.name) ||
+        (request.resource.group == 'apps' && params.spec.?statefulSet.?name == optional.of(request.name))
     # After an edit of the spec, the status is for a while still that of another ensemble.
     - name: named-by-the-status
       expression: >-
         params.?status.?scaleTarget.?name == optional.of(request.name) &&
-        params.status.scaleTarget.kind == (request.resource.group == 'apps' ? 'StatefulSet' : 'ZookeeperCluster')
+        params.status.scaleTarget.kind == (has(params.spec.pravega) ? 'ZookeeperCluster' : 'StatefulSet')
   variables:
     - name: guard
       expression: "params.spec.?scaleGuard.orValue(params.spec.mode == 'Observe' ? 'Warn' : 'Deny')"
@@ -115,7 +131,15 @@ spec:
         .map(size, size == 0 && variables.pravega ? 3 : size)
     - {name: from, expression: "variables.sizes[0]"}
     - {name: to, expression: "variables.sizes[1]"}
-    - {name: least, expression: "params.status.?minQuorumReplicas.orValue(0)"}
+    # pravega's operator must stay free to resize its own StatefulSet, which it never does to 0.
+    - name: least
+      expression: "has(params.spec.pravega) && !variables.pravega ? 0 : params.status.?minQuorumReplicas.orValue(0)"
+    # A Scale does not show the retention policy, and the status does not know of one that comes with this update.
+    - name: losesData
+      expression: >-
+        params.status.?scaleToZeroLosesData.orValue(false) ||
+        (dyn(object).?spec.?persistentVolumeClaimRetentionPolicy.?whenScaled.orValue('') == 'Delete' &&
+        size(dyn(object).?spec.?volumeClaimTemplates.orValue([])) > 0)
     - {name: ensemble, expression: "params.metadata.name + ' -n ' + request.namespace"}
     - name: command
       expression: "'`zk-autopilot scale ' + variables.ensemble + ' --to ' + string(variables.to) + '`'"
@@ -147,6 +171,14 @@ spec:
       messageExpression: >-
         'ZooKeeper ensemble ' + params.metadata.name + ' needs at least ' + string(variables.least) +
         ' replicas for a quorum, not ' + string(variables.to) + '. ' + variables.advice
+    - expression: >-
+        variables.guard != 'Warn' || variables.to != 0 || variables.from == 0 || !variables.losesData ||
+        dyn(params).metadata.?annotations[?'zk-autopilot.dev/scale-to-zero'].orValue('') == 'delete-all-data'
+      reason: Forbidden
+      messageExpression: >-
+        'With no replicas, ZooKeeper ensemble ' + params.metadata.name + ' would lose all its data, since its volumes ' +
+        'are not kept when pods are scaled away. Have them retained first. To delete the data, run `kubectl annotate zke ' +
+        variables.ensemble + ' zk-autopilot.dev/scale-to-zero=delete-all-data`.'
     - expression: variables.guard == 'Disabled' || !variables.pravega || size(variables.unfit) == 0
       messageExpression: >-
         'A member that was removed from the config cannot start again on its retained volume. Scale back, run ' +

@@ -74,7 +74,7 @@ impl Cluster {
     where
         K: Resource + Clone + DeserializeOwned + std::fmt::Debug,
     {
-        let path = K::url_path(kind, Some(self.namespace.as_str()).filter(|_| !everywhere));
+        let path = K::url_path(kind, (!everywhere).then_some(self.namespace.as_str()));
         let unlisted = |error: &dyn std::fmt::Display| failure(&format!("cannot list {}: {error}", K::plural(kind)));
         let request = kube::core::Request::new(path).list(&ListParams::default()).map_err(|error| unlisted(&error))?;
         match bounded(LIST_TIMEOUT, self.client.request::<ObjectList<K>>(request)).await {

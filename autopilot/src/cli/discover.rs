@@ -71,8 +71,9 @@ fn of_set(set: &StatefulSet) -> Option<Find> {
     let containers = &set.spec.as_ref()?.template.spec.as_ref()?.containers;
     containers.iter().find(|container| runs_zookeeper(container))?;
     let is_usual = |port: &i32| *port == i32::from(DEFAULT_CLIENT_PORT);
-    let named = facts.ports.keys().find(|name| name.contains("client") && facts.client_port().is_none());
-    let port = named.filter(|_| !facts.ports.values().any(is_usual)).map(|name| format!(", clientPort: {name:?}"));
+    let is_unusual = facts.client_port().is_none() && !facts.ports.values().any(is_usual);
+    let named = if is_unusual { facts.ports.keys().find(|name| name.contains("client")) } else { None };
+    let port = named.map(|name| format!(", clientPort: {name:?}"));
     let remark = match facts.deployer {
         Some(Deployer::Pravega) => return None,
         Some(Deployer::Stackable) => Some("Stackable: it can only be observed, and needs spec.tls unless TLS is off."),

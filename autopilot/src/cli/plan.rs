@@ -40,7 +40,12 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
 
     if flags.json {
         let assessment = check::Json::from(&assessment);
-        let all = serde_json::json!({ "step": decision.step().map(json), "waiting": decision.wait(), "manual_steps": manual, "assessment": assessment });
+        let all = serde_json::json!({
+            "step": decision.step().map(json),
+            "waiting": decision.wait(),
+            "manual_steps": manual,
+            "assessment": assessment,
+        });
         return process::print_json(&all);
     }
     let step = decision.step().map_or("No step is planned.".to_owned(), describe);

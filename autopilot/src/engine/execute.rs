@@ -123,7 +123,7 @@ async fn confirm(
     if let Err(wait @ Wait { reason: API_UNAVAILABLE, .. }) = confirmed.desired {
         return Err(Halt::Failed(wait));
     }
-    require(Check::FreshOrders, confirmed == *spec, || SPEC_CHANGED)?;
+    require(Check::FreshSpec, confirmed == *spec, || SPEC_CHANGED)?;
     require(Check::LastPermit, context.platform.may_act().is_ok(), || LEASE_LOST)
 }
 

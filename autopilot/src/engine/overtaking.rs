@@ -27,7 +27,8 @@ impl Overtaking {
             step.map_or("Reading the ledger".to_owned(), |it| format!("The step {} for {}", it.kind.name, it.member));
         self.is_excessive().then(|| {
             OVERTAKEN.because(format!(
-                "{what} is overtaken again and again: {cause}. It is tried after a growing pause. Find what keeps changing."
+                "{what} is overtaken again and again: {cause}. It is tried after a growing pause. Find what \
+                 keeps changing."
             ))
         })
     }

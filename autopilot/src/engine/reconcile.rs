@@ -25,7 +25,8 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 /// How long an action that would be refused waits for its next dry run.
 const DRY_RUN_PAUSE: Duration = Duration::from_secs(10);
 
-/// After this many probes the ledger is read again, so that damage shows before a step needs it. Each time is a session.
+/// After this many probes the ledger is read again, so that damage shows before a step needs it. Each time is a
+/// session.
 const PROBES_PER_LEDGER_READ: u32 = 60;
 
 wait_reasons! {

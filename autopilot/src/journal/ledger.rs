@@ -8,7 +8,7 @@ use zk_exporter::membership::{Membership, Server, ServerId};
 
 use super::entry::Entry;
 use super::format::{ADD_STEP, DETACH_STEP, LATEST_FORMAT, UnknownFields, format_for};
-use super::ownership::Owner;
+use super::owner::Owner;
 use super::pods::PodRecords;
 use crate::layers::model::{Draft, Wait, wait_reasons};
 

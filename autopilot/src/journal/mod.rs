@@ -3,11 +3,13 @@
 mod entry;
 mod format;
 mod ledger;
+mod owner;
 mod ownership;
 mod pods;
 
 pub use entry::{Entry, StepOutcome};
 pub use format::{ADD_STEP, DETACH_STEP, DISMISS_STEP, UnknownFields};
 pub use ledger::{LEDGER_UNREADABLE, LOCK_PATH, Ledger, MAX_CHANGES, PATH};
-pub use ownership::{Adopt, AdoptCommand, HISTORY_CHANGED, OTHER_LIST, OTHER_OWNER, Owner, Ownership, ownership};
+pub use owner::{Adopt, AdoptCommand, HISTORY_CHANGED, Owner};
+pub use ownership::{OTHER_LIST, OTHER_OWNER, Ownership, ownership};
 pub use pods::{PodRecords, RebuildRecord};

@@ -3,7 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::ledger::{Ledger, PATH};
-use crate::layers::model::{Check, Wait, WaitReason, wait_reasons};
+use super::owner::{HISTORY_CHANGED, Owner};
+use crate::layers::model::{Check, Wait, wait_reasons};
 
 /// How long a list that was replaced cannot come back by itself. It outlasts a rollout, in which an old copy of `run`
 /// may restart.
@@ -14,59 +15,6 @@ wait_reasons! {
     pub OTHER_OWNER: Blocked = "other_owner";
     /// A newer copy of `run` with the same owner declares other members.
     pub OTHER_LIST: Blocked = "other_list";
-    /// The history id in `/zk-autopilot` has gone or changed, so this is other data.
-    pub HISTORY_CHANGED: Blocked = "history_changed";
-}
-
-/// Who we are to an ensemble.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Owner {
-    pub name: String,
-    /// This process, in the record of its steps.
-    pub identity: String,
-    /// The declared members, where copies with one owner may differ in them.
-    pub list: Option<String>,
-    /// The history id that the status mirrors.
-    pub history: Option<String>,
-    pub adopt: Option<Adopt>,
-    pub adopt_command: AdoptCommand,
-}
-
-/// What a person runs to hand the ensemble to us.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum AdoptCommand {
-    /// It runs apart from this process, and so cannot tell it to expect another history.
-    Separate(String),
-    /// The words before and after the token that names the state which it overrides.
-    AroundToken(String, String),
-}
-
-impl Owner {
-    pub fn new(name: String, identity: String, adopt_command: AdoptCommand) -> Self {
-        Self { name, identity, list: None, history: None, adopt: None, adopt_command }
-    }
-
-    /// Passes if a person has allowed us to override the state that `token` names.
-    pub fn require_adoption(&self, token: &str, reason: WaitReason, problem: &str) -> Result<(), Wait> {
-        let cure = match (&self.adopt, &self.adopt_command) {
-            (Some(Adopt::Whatever), _) => return Ok(()),
-            (Some(Adopt::Token(given)), _) if given == token => return Ok(()),
-            (_, AdoptCommand::Separate(_)) if reason == HISTORY_CHANGED => "restart this copy.".to_owned(),
-            (_, AdoptCommand::Separate(command)) => format!("run: {command}"),
-            (_, AdoptCommand::AroundToken(before, after)) => format!("run: {before}{token}{after}"),
-        };
-        Err(reason.because(format!("{problem}, {cure}")))
-    }
-}
-
-/// A person's permission to take an ensemble over.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Adopt {
-    Whatever,
-    /// From one state only, so that a permission that is left lying about starts no fight.
-    Token(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +70,7 @@ pub fn ownership(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::layers::journal::{Adopt, AdoptCommand};
 
     fn owner(owner: &str, list: &str) -> Owner {
         Owner {

@@ -72,7 +72,7 @@ impl AlertLease {
         let mut was_readable = true;
         loop {
             let failure = self.read().await.err();
-            if let Some(error) = failure.as_ref().filter(|_| was_readable) {
+            if was_readable && let Some(error) = &failure {
                 warn!("cannot read the alerts in Lease {}, and will try again: {error}", self.name());
             }
             was_readable = failure.is_none();

@@ -1,5 +1,5 @@
-//! Facts that only add to a report: a node's zone, what a name resolves to, whether we have a grant. They are fetched in
-//! the background, so that none can hold up a probe or a status.
+//! Facts that only add to a report: a node's zone, what a name resolves to, whether we have a grant. They are fetched
+//! in the background, so that none can hold up a probe or a status.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -80,7 +80,8 @@ impl<V> Default for Cache<V> {
 }
 
 impl<V: Clone + Send + 'static> Cache<V> {
-    /// The value as last fetched. If that was more than its `life` ago, `fetch` is started. A failed one changes nothing.
+    /// The value as last fetched. If that was more than its `life` ago, `fetch` is started. A failed one changes
+    /// nothing.
     fn get(
         &self,
         key: &str,

@@ -131,7 +131,10 @@ fn revised(stored: &[Value], wanted: Option<&Value>, now: Timestamp) -> Option<V
         return None;
     }
     let (mut new, now) = (wanted.clone(), Value::from(format!("{now:.0}")));
-    new["lastTransitionTime"] = old.filter(|_| agrees("status")).map_or(&now, |old| &old["lastTransitionTime"]).clone();
+    new["lastTransitionTime"] = match old {
+        Some(old) if agrees("status") => old["lastTransitionTime"].clone(),
+        _ => now.clone(),
+    };
     new["lastUpdateTime"] = now;
     match place {
         Some(place) => conditions[place] = new,

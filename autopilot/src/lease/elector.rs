@@ -66,9 +66,9 @@ impl Elector {
     /// time at which the other holder's Lease runs out.
     pub fn consider(&mut self, found: Option<&Record>, now: Instant, wall: Timestamp) -> Result<Record, Instant> {
         let (bid, transitions) = match found {
-            Some(record) => match self.bid.filter(|_| self.is_ours(record)) {
-                Some(bid) => (bid, record.transitions),
-                None => {
+            Some(record) => match self.bid {
+                Some(bid) if self.is_ours(record) => (bid, record.transitions),
+                _ => {
                     let free_at = self.free_at(record, now);
                     require(Check::LeaseWait, now >= free_at, || free_at)?;
                     (Bid { acquired: wall, acts_from: now }, record.transitions.saturating_add(1))

@@ -29,7 +29,7 @@ pub enum Check {
     History,
     Lock,
     FreshProbe,
-    FreshOrders,
+    FreshSpec,
     WriteAhead,
     /// It is asked in the simulation's session, which stands in for the one that sends the version.
     ConfigVersion,

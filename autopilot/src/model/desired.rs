@@ -33,7 +33,11 @@ impl DesiredState {
     /// The access for probing. Even opening a session is a write, so in `Observe` mode or a pause none is opened.
     pub fn probing_access(&self) -> Access {
         Access {
-            config_refresh: self.access.config_refresh.filter(|_| self.mode != Mode::Observe && !self.is_paused()),
+            config_refresh: if self.mode == Mode::Observe || self.is_paused() {
+                None
+            } else {
+                self.access.config_refresh
+            },
             ..self.access.clone()
         }
     }

@@ -37,10 +37,10 @@ fn draft(view: &View<'_>, member: &Member) -> Option<Result<Draft, Wait>> {
     let is_ahead = later.zip(view.leader.zxid).is_some_and(|(own, zxid)| own.0 > zxid.0);
     if changed.is_some() || is_ahead {
         return Some(Err(CONFIGS_DIFFER.because(format!(
-            "A reconfig does not cure {label}, which {symptom}. Read its log and the leader's. Unless they show another \
-             cause, stop it, point its dynamicConfigFile at a file with the leader's server lines and no version in its \
-             name, move any .next file aside, and start it. Until then avoid an election, which spreads the highest \
-             version."
+            "A reconfig does not cure {label}, which {symptom}. Read its log and the leader's. Unless they show \
+             another cause, stop it, point its dynamicConfigFile at a file with the leader's server lines and no \
+             version in its name, move any .next file aside, and start it. Until then avoid an election, which \
+             spreads the highest version."
         ))));
     }
     let (held, right) = (&view.config.servers, &right_config(view).servers);

@@ -28,7 +28,8 @@ families! { FAMILIES:
          due in Observe mode.",
     );
     WAITING = Family::gauge("zookeeper_autopilot_waiting", &["reason"], "1 for the reason why no step is being taken.");
-    IS_PAUSED = Family::gauge("zookeeper_autopilot_paused", &[], "1 while the annotation or the file pauses the autopilot.");
+    IS_PAUSED =
+        Family::gauge("zookeeper_autopilot_paused", &[], "1 while the annotation or the file pauses the autopilot.");
     WANTED_VOTERS = Family::gauge("zookeeper_autopilot_wanted_voters", &[], "Members that are declared to be voters.");
     ALERT_FIRING = Family::gauge(
         "zookeeper_autopilot_alert_firing",

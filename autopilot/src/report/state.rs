@@ -86,7 +86,7 @@ impl Report {
     }
 }
 
-/// Waits out `pause`, and returns false as soon as the pilot has stopped.
+/// Waits out `pause`, and returns false as soon as the engine has stopped.
 pub async fn pause_unless_stopped<T>(reports: &mut watch::Receiver<T>, pause: Duration) -> bool {
     tokio::time::timeout(pause, async { while reports.changed().await.is_ok() {} }).await.is_err()
 }

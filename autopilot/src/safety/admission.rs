@@ -75,7 +75,8 @@ fn require_own_data(view: &View<'_>, member: &Member) -> Result<(), Wait> {
     };
     require(Check::ForeignData, !member.id.is_some_and(|id| view.tracker.is_foreign(id)), || {
         refuse(
-            "it has served another history, and has not been seen with this one's data since. Unless that has been done,",
+            "it has served another history, and has not been seen with this one's data since. Unless that has been \
+             done,",
         )
     })?;
     require(Check::ForeignData, difference(view, member) != Some(Difference::Confirmed), || {

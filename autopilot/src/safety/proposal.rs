@@ -12,7 +12,8 @@ use super::member_pod::{MemberPod, member_pods};
 use super::view::View;
 use crate::layers::model::{Proposal, fingerprint_of};
 
-/// The members that are in need of it for long enough, the gravest first. A proposal that a predecessor made needs no waiting for again.
+/// The members that are in need of it for long enough, the gravest first. A proposal that a predecessor made needs no
+/// waiting for again.
 pub fn in_need_of_new_data<'a>(view: &View<'a>, may_restart: bool) -> Vec<(MemberPod<'a>, Diagnosis)> {
     let is_due = |(target, diagnosis): &(MemberPod<'_>, Diagnosis)| {
         let fingerprint = fingerprint(view, target, diagnosis.cause);

@@ -26,7 +26,9 @@ pub fn new_line(view: &View<'_>, member: &Member, seat: Seat) -> Result<Server, 
         return Err(refuse("its conf shows no single quorum and election port; add it with `reconfig -add`".into()));
     };
     let own_ports = [conf.client_port, conf.secure_client_port];
-    if let Some(own) = own_ports.into_iter().flatten().next().filter(|_| !own_ports.contains(&Some(*port))) {
+    if !own_ports.contains(&Some(*port))
+        && let Some(own) = own_ports.into_iter().flatten().next()
+    {
         return Err(refuse(format!(
             "it listens on port {own}, so its address is a forwarded one; declare the real one"
         )));
@@ -115,8 +117,8 @@ pub fn returning_line(view: &View<'_>, member: &Member) -> Option<Server> {
             conf.peer_ports.is_none_or(is_on)
                 && line.client.as_ref().is_none_or(|client| Some(client.port) == conf.client_port)
         }
-        // A pod has the ports that it had. pravega's start script registers a member by itself, and one that `removeAfter`
-        // has removed was wanted all along.
+        // A pod has the ports that it had. pravega's start script registers a member by itself, and one that
+        // `removeAfter` has removed was wanted all along.
         None => {
             view.members.is_stateful_set() && view.members.pravega().is_none() && view.policy.remove_after.is_none()
         }

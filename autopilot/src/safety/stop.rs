@@ -75,7 +75,8 @@ pub(super) fn one_at_a_time(case: &Case<'_>) -> Result<(), Wait> {
         return Ok(());
     }
     require(Check::Rollout, !set.rolling, || case.refuse(ROLLING_OUT, "a rollout is under way"))?;
-    // The pod of an earlier restart must be back, and under `OrderedReady` this one would not be while a lower is unready.
+    // The pod of an earlier restart must be back, and under `OrderedReady` this one would not be while a lower is
+    // unready.
     let others = member_pods(view);
     let holds_up = |&ordinal: &u32| {
         others.iter().find(|other| other.pod.ordinal == ordinal).is_none_or(|other| {

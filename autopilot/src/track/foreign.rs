@@ -12,7 +12,7 @@ use crate::layers::model::MemberList;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct ForeignHistories {
-    /// Those that served beside the real ensemble at the last look. One look can be a race with a reconfig.
+    /// Those that served beside the real ensemble at the last probe. One probe can be a race with a reconfig.
     apart: BTreeSet<ServerId>,
     /// Those that served a small config of their own while no majority served any. It may be the real one's beginning.
     alone: BTreeMap<ServerId, (Membership, Term)>,
@@ -20,10 +20,11 @@ pub(super) struct ForeignHistories {
 }
 
 impl ForeignHistories {
-    /// `claim` is the config that a majority of the wanted members last served, before this look.
+    /// `claim` is the config that a majority of the wanted members last served, before this probe.
     pub fn observe(&mut self, assessment: &Assessment, members: &MemberList, claim: Option<&Membership>) {
         let apart = std::mem::take(&mut self.apart);
-        // A member that bootstrapped alone can depose the real leader by taking away a vote that it needs, while the majority still follows it.
+        // A member that bootstrapped alone can depose the real leader by taking away a vote that it needs, while the
+        // majority still follows it.
         let deposed = assessment.members.iter().filter(|member| member.standing == Standing::Deposed);
         let backed = backed_leader(assessment, members).or_else(|| sole_backed(deposed, assessment, members));
         let Some(leader) = backed.or(assessment.leading_member()) else { return };
@@ -75,8 +76,8 @@ fn leaders(assessment: &Assessment) -> impl Iterator<Item = &Member> {
     assessment.members.iter().filter(|member| member.claims_to_lead() && member.standing != Standing::Deposed)
 }
 
-/// The leader, and those that hold its config. A member that bootstrapped alone is often still a voter in the real config, so the members that
-/// could be following it say nothing.
+/// The leader, and those that hold its config. A member that bootstrapped alone is often still a voter in the real
+/// config, so the members that could be following it say nothing.
 fn camp<'a>(assessment: &'a Assessment, leader: &'a Member) -> impl Iterator<Item = &'a Member> {
     assessment.members.iter().filter(|member| {
         member.address == leader.address

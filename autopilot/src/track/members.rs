@@ -31,10 +31,10 @@ impl MemberHistory {
         }
 
         // Without a quorum to join, no member is to blame for not serving.
-        let pods = set.pods.iter().filter(|_| assessment.quorum == Quorum::Held);
-        let apart = pods.filter_map(|(address, pod)| {
+        let is_held = assessment.quorum == Quorum::Held;
+        let apart = set.pods.iter().filter_map(|(address, pod)| {
             let standing = assessment.member_at(address)?.standing;
-            matches!(standing, Standing::NotServing | Standing::SecondEnsemble)
+            (is_held && matches!(standing, Standing::NotServing | Standing::SecondEnsemble))
                 .then(|| (address.clone(), pod.uid.clone(), pod.restarts, standing == Standing::SecondEnsemble))
         });
         self.apart_since = carry(&self.apart_since, apart, now);

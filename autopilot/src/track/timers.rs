@@ -59,7 +59,7 @@ impl Timers {
         let named = findings.iter().flat_map(|it| it.members.iter().map(|member| (it.kind.name, member.clone())));
         Some(Self {
             finding_since: carry(&self.finding_since, named, now),
-            closings: Closings::advance(self.closings.filter(|_| term == self.term), leader, now),
+            closings: Closings::advance(if term == self.term { self.closings } else { None }, leader, now),
             matched: in_sync().filter(matches).filter_map(|member| member.id).collect(),
             term,
             leader_zxid: leader.zxid,

@@ -41,7 +41,7 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    /// Timers restart if the previous look was more than `max_gap` ago, since anything may have happened meanwhile.
+    /// Timers restart if the previous probe was more than `max_gap` ago, since anything may have happened meanwhile.
     pub fn observe(&mut self, assessment: &Assessment, members: &MemberList, now: Instant, max_gap: Duration) {
         let gap = self.last_probe.replace(now).map(|last| now.saturating_duration_since(last));
         if !Check::Gap.passes(gap <= Some(max_gap)) {
@@ -88,7 +88,7 @@ impl Tracker {
         }
     }
 
-    /// Anything may have happened since the last look.
+    /// Anything may have happened since the last probe.
     pub fn reset_timers(&mut self) {
         self.timers = Timers::default();
         self.gone_since.clear();
@@ -150,7 +150,7 @@ impl Tracker {
         dated.aged(detach, PROMOTION_WINDOW).filter(|&until| now < until)
     }
 
-    /// Whether the server has served another history, as far as the ledger and our own looks tell.
+    /// Whether the server has served another history, as far as the ledger and our own probes tell.
     pub fn is_foreign(&self, id: ServerId) -> bool {
         self.foreign.servers.contains(&id)
             || self.ledger.get().is_some_and(|record| record.ledger.foreign.contains(&id))

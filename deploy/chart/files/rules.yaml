@@ -77,6 +77,16 @@ groups:
             restart them one at a time.
           runbook_url: docs/runbooks.md#zookeeperconfigdivergent
 
+      - alert: ZookeeperConfigVersionAhead
+        expr: max by (ensemble, ensemble_namespace) (zookeeper_ensemble_finding{kind="config_version_ahead"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            No reconfig can take effect in {{ with $labels.ensemble_namespace }}{{ . }}/{{ end }}{{ $labels.ensemble }}
+          description: Its config's version is above the leader's zxid, as after a restore. No member can be added.
+          runbook_url: docs/runbooks.md#zookeeperconfigversionahead
+
       - alert: ZookeeperTooFewVoters
         expr: |
           max by (ensemble, ensemble_namespace) (
@@ -301,6 +311,7 @@ groups:
                 or zookeeper_autopilot_waiting{reason=~"duplicate_member|no_single_leader|no_majority|view_incomplete"}
                 or zookeeper_autopilot_waiting{reason=~"foreign_data|flapping|member_unidentified|unusable_address"}
                 or zookeeper_autopilot_waiting{reason=~"unsafe|forbidden|ephemeral_volume|stale_cluster_size"}
+                or zookeeper_autopilot_waiting{reason=~"lock_stuck|overtaken|internal_error|config_version_ahead"}
             ) and ignoring (reason) zookeeper_autopilot_lease_held == 1
           ) == 1
         for: 15m

@@ -1,5 +1,5 @@
-//! A config whose version is above the leader's zxid, as after a restore of old data beside new config files. A reconfig
-//! gets its zxid as its version, and every member ignores one that is not above its own.
+//! A config whose version is above the leader's zxid, as after a restore of old data beside new config files. A
+//! reconfig gets its zxid as its version, and every member ignores one that is not above its own.
 
 use super::{AnyKind, Assessment, Health, TOLERATED_LAG};
 use crate::discover::Address;

@@ -129,7 +129,9 @@ fn divergence(assessment: &Assessment, member: &Member) -> Option<String> {
 }
 
 fn lack_of_vote(assessment: &Assessment, member: &Member) -> Option<String> {
-    assessment.has_vote(member).filter(|_| member.standing == Standing::InQuorum)?;
+    if member.standing != Standing::InQuorum || assessment.has_vote(member).is_none() {
+        return None;
+    }
     let expects_vote = member.probe.as_ref().is_some_and(|probe| probe.target.expects_vote);
     match member.seat {
         None => Some("serves clients but is absent from the config".to_owned()),

@@ -53,7 +53,7 @@ fn reach_one_socket(a: &Member, b: &Member) -> bool {
 /// An epoch has one leader, whichever of its IP addresses is asked. A lone voter needs nobody's consent to an epoch,
 /// so two of those may be copies.
 fn are_one_leader(a: &Member, b: &Member) -> bool {
-    let term = |member: &Member| Some((member.id?, member.zxid?.epoch())).filter(|_| member.role == Some(Role::Leader));
+    let term = |member: &Member| (member.role == Some(Role::Leader)).then_some((member.id?, member.zxid?.epoch()));
     let one_config = a.config.iter().zip(&b.config).any(|(a, b)| a.voters().len() > 1 && a.agrees_with(b));
     term(a).is_some() && term(a) == term(b) && one_config
 }
@@ -76,7 +76,10 @@ pub(super) fn identify(members: &mut Vec<Member>, config: Option<&Membership>, r
 
     assign(members, |member| member.probe.as_ref()?.target.expected_id);
 
-    let Some(config) = config.filter(|_| !is_untied(members)) else { return };
+    let Some(config) = config else { return };
+    if is_untied(members) {
+        return;
+    }
     // A server that we knew only from the config, and that has been removed and stopped, is no longer a member.
     members.retain(|member| member.declared || member.is_up() || member.id.and_then(|id| config.seat(id)).is_some());
     let known_port = members.first().map_or(DEFAULT_CLIENT_PORT, |member| member.address.port);

@@ -100,7 +100,7 @@ impl Member {
             ..Self::not_probed(address.clone(), None)
         };
         let member = Self { probe: Some(probe), ..member };
-        Self { id: member.reported_id().filter(|_| member.is_counted()), ..member }
+        Self { id: if member.is_counted() { member.reported_id() } else { None }, ..member }
     }
 
     pub(super) fn not_probed(address: Address, id: Option<ServerId>) -> Self {
@@ -124,7 +124,8 @@ impl Member {
 
     /// The id that it gave in this probe. A standalone server has none, and reports 0.
     pub(super) fn reported_id(&self) -> Option<ServerId> {
-        self.probe.as_ref()?.conf.as_ref().ok().filter(|_| self.role != Some(Role::Standalone)).map(|conf| conf.id)
+        let conf = self.probe.as_ref()?.conf.as_ref().ok()?;
+        (self.role != Some(Role::Standalone)).then_some(conf.id)
     }
 
     /// Whether it stands for one server of its own.

@@ -96,7 +96,9 @@ impl Assessment {
 
     /// Whether the member has a vote in the committed config, where that is known.
     pub fn has_vote(&self, member: &Member) -> Option<bool> {
-        self.config.as_ref().filter(|_| member.is_counted())?;
+        if self.config.is_none() || !member.is_counted() {
+            return None;
+        }
         // A member that gives no id is absent from the config if all its servers are accounted for.
         let accounted = || self.members.iter().all(|other| other.declared) && !identity::is_untied(&self.members);
         (member.id.is_some() || (member.standing == Standing::InQuorum && accounted()))

@@ -54,7 +54,7 @@ impl Recollection {
     }
 
     pub fn id_at(&self, address: &Address) -> Option<ServerId> {
-        self.addresses.get(address).filter(|_| !self.keeps_changing(address)).map(|past| past.id)
+        if self.keeps_changing(address) { None } else { self.addresses.get(address).map(|past| past.id) }
     }
 
     pub fn keeps_changing(&self, address: &Address) -> bool {

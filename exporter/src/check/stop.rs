@@ -43,6 +43,6 @@ fn find<'a>(assessment: &'a Assessment, named: &str) -> Option<&'a Member> {
         return only(&|member| member.id.is_some_and(|own| own.0 == id));
     }
     let address: Address = named.parse().ok()?;
-    let by_host = || only(&|member| member.address.host.resembles(&address.host)).filter(|_| !named.contains(':'));
+    let by_host = || only(&|member| !named.contains(':') && member.address.host.resembles(&address.host));
     assessment.member_at(&address).or_else(by_host)
 }

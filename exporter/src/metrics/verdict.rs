@@ -125,7 +125,7 @@ fn record_replies(out: &mut Exposition, scope: &Scope, member: &Member, set: Met
     out.add(&INFO, scope, &[&id, member.version.as_deref().unwrap_or_default()], 1);
     if let Some(config) = &member.config {
         let [voters, observers] = [Seat::Voter, Seat::Observer].map(|seat| config.ids(seat).iter().join(","));
-        let version = Some(config.version).filter(|_| !config.voters_only);
+        let version = (!config.voters_only).then_some(config.version);
         out.add(&CONFIG_INFO, scope, &[&version.map(|it| it.to_string()).unwrap_or_default(), &voters, &observers], 1);
         version.into_iter().for_each(|version| out.add(&CONFIG_VERSION, scope, &[], version.0 as f64));
     }

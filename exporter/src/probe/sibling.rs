@@ -34,9 +34,11 @@ pub(super) fn compare(probe: Probe, siblings: Vec<Sibling>) -> Probe {
         confs.flatten().map(|conf| conf.id).dedup().count() > 1 || roles_differ || (idle && srvrs().any(Result::is_ok));
 
     // One server without a quorum must not speak for a name behind which others have one.
-    match siblings.into_iter().find(|sibling| sibling.srvr.is_ok()).filter(|_| reaches_several && probe.srvr.is_err()) {
-        Some(Sibling { server, conf, srvr }) => Probe { reached: Some(server), reaches_several, conf, srvr, ..probe },
-        None => Probe { reaches_several, ..probe },
+    match siblings.into_iter().find(|sibling| sibling.srvr.is_ok()) {
+        Some(Sibling { server, conf, srvr }) if reaches_several && probe.srvr.is_err() => {
+            Probe { reached: Some(server), reaches_several, conf, srvr, ..probe }
+        }
+        _ => Probe { reaches_several, ..probe },
     }
 }
 

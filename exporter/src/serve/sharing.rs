@@ -24,7 +24,7 @@ impl Window {
 pub(super) fn probe_to_join(running: &[Window], wanted: Window) -> Option<usize> {
     let suitable = running.iter().position(|probe| probe.timeout >= wanted.timeout && probe.end() <= wanted.end());
     let nearest = || running.iter().enumerate().min_by_key(|(_, probe)| probe.timeout.abs_diff(wanted.timeout));
-    suitable.or_else(|| nearest().filter(|_| running.len() >= MAX_PROBES).map(|(position, _)| position))
+    if running.len() < MAX_PROBES { suitable } else { suitable.or_else(|| nearest().map(|(position, _)| position)) }
 }
 
 #[cfg(test)]

@@ -98,14 +98,16 @@ impl<'a, F: Fn(&Address) -> bool> Round<'a, F> {
         let address = &probe.target.address;
         probe.reaches_several |= self.recollection.keeps_changing(address);
         if probe.reaches_several || probe.conf.is_ok() {
-            let id = probe.conf.as_ref().ok().filter(|_| !probe.reaches_several).map(|conf| conf.id);
+            let id = if probe.reaches_several { None } else { probe.conf.as_ref().ok().map(|conf| conf.id) };
             self.frontier.learn(address, id);
         }
         if let Some(config) = probe.conf.as_ref().ok().and_then(|conf| conf.membership.as_ref()) {
             self.reading_due = false;
             self.discover(config);
         }
-        if let Some(source) = Source::of(&probe, self.access).filter(|_| self.reading_due) {
+        if self.reading_due
+            && let Some(source) = Source::of(&probe, self.access)
+        {
             self.reading_due = false;
             self.running.push(source.read(self.access, self.deadline).map(Done::Reading).boxed());
         }
@@ -122,7 +124,10 @@ impl<'a, F: Fn(&Address) -> bool> Round<'a, F> {
         };
         for (index, probe) in self.probes.iter().enumerate() {
             let behind = zxid(probe).is_some_and(|(role, zxid)| !role.leads() && zxid.lag_behind(head) > 0);
-            if let Some(server) = probe.reached.filter(|_| behind && self.reread.insert(index)) {
+            if let Some(server) = probe.reached
+                && behind
+                && self.reread.insert(index)
+            {
                 let later = reread_srvr(probe.target.address.host.clone(), server, self.access, self.deadline);
                 self.running.push(later.map(move |later| Done::Reread(index, later)).boxed());
             }

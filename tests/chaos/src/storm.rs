@@ -141,7 +141,7 @@ impl Storm<'_> {
             let second = Some(self.start.elapsed().as_secs());
             tally.seconds = earlier_seconds + STORM.as_secs().min(self.start.elapsed().as_secs() + 1);
             for (index, (subject, (writes, counted))) in self.subjects.iter().zip(&mut last).enumerate() {
-                for cause in subject.revive(witness.latest_config().filter(|_| index == 0)) {
+                for cause in subject.revive(if index == 0 { witness.latest_config() } else { None }) {
                     *tally.exits[index].entry(cause).or_default() += 1;
                 }
                 let has_written = std::mem::replace(writes, subject.acknowledged()) < *writes;

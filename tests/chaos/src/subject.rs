@@ -76,12 +76,12 @@ impl Subject {
             if has_said(HALF_SYNCED) {
                 self.ensemble.finish_sync(id);
             }
-            match latest.filter(|_| has_said(UNLISTED)) {
-                Some(Config { voters, observers, .. }) => {
+            match latest {
+                Some(Config { voters, observers, .. }) if has_said(UNLISTED) => {
                     let itself = Some(id).filter(|id| !voters.contains(id) && !observers.contains(id));
                     self.ensemble.start_with(id, voters, &observers.iter().copied().chain(itself).collect::<Vec<_>>());
                 }
-                None => self.ensemble.restart(id),
+                _ => self.ensemble.restart(id),
             }
         }
         causes

@@ -1,4 +1,5 @@
-//! A model of one StatefulSet: a pod and a claim for each server, and a kubelet that replaces the pods that are deleted.
+//! A model of one StatefulSet: a pod and a claim for each server, and a kubelet that replaces the pods that are
+//! deleted.
 
 use zk_autopilot::layers::engine::Outcome;
 use zk_autopilot::layers::model::{self, Action, Claim, StatefulSetState, Storage};

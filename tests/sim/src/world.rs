@@ -70,7 +70,9 @@ impl World {
     }
 
     pub fn tell(&mut self, line: Arguments<'_>) {
-        if let Some(story) = self.story.as_mut().filter(|_| self.breach.is_none()) {
+        if self.breach.is_none()
+            && let Some(story) = &mut self.story
+        {
             story.push(format!("{:8.3}s  {line}", self.now as f64 / 1000.0));
         }
     }

@@ -70,13 +70,13 @@ fn faults(sources: &Sources, layers: &[&str]) -> Vec<String> {
         all.iter().filter(|to| rank(to) > rank(from)).map(move |to| format!("{from:?} imports {to:?}"))
     });
     let mut faults: Vec<_> = upward.collect();
-    while let Some(leaf) =
-        left.iter().find(|(_, all)| all.iter().all(|to| !left.contains_key(to))).map(|(leaf, _)| *leaf)
-    {
-        left.remove(leaf);
+    let is_in_no_circle = |left: &BTreeMap<&Module, BTreeSet<Module>>, file: &Module| {
+        left[file].iter().all(|to| !left.contains_key(to)) || left.values().all(|all| !all.contains(file))
+    };
+    while let Some(file) = left.keys().copied().find(|file| is_in_no_circle(&left, file)) {
+        left.remove(file);
     }
-    let in_circles: Vec<_> =
-        left.keys().filter(|it| left.values().any(|all| all.contains(**it))).map(|it| it.join("/")).collect();
+    let in_circles: Vec<_> = left.keys().map(|it| it.join("/")).collect();
     faults.extend((!in_circles.is_empty()).then(|| format!("a circle among {in_circles:?}")));
     faults
 }

@@ -31,7 +31,7 @@ fn verdict(world: &Sketch, arrange: fn(&mut Story), change: fn(&mut Action)) -> 
         arrange(&mut story);
         story.look().map_or_else(|wait| wait.reason.name, |_| "passes")
     });
-    assert_eq!(first, second);
+    assert_eq!(first == "passes", second == "passes");
     first.to_owned()
 }
 

@@ -5,17 +5,21 @@ use zk_exporter::probe::Probe;
 
 use crate::pods::deployed;
 use crate::sketch::State::{Down, Serving, Stranded};
-use crate::sketch::{Sketch, first_look, verdict};
+use crate::sketch::{Sketch, address, first_look, verdict};
 use crate::story::{Story, listed};
 
 const HOUR: u64 = 3600;
 
 type Doubt = fn(&mut Story);
 
+fn second(probes: &mut [Probe]) -> &mut Probe {
+    probes.iter_mut().find(|probe| probe.target.address == address(2)).unwrap()
+}
+
 /// Each casts doubt on member 2.
 const DOUBTS: [Doubt; 3] = [
-    |story| story.distort = |probes| probes[1].mntr.as_mut().unwrap().digest_mismatch = true,
-    |story| story.distort = |probes| probes[1].srvr.as_mut().unwrap().znodes = Some(6),
+    |story| story.distort = |probes| second(probes).mntr.as_mut().unwrap().digest_mismatch = true,
+    |story| story.distort = |probes| second(probes).srvr.as_mut().unwrap().znodes = Some(6),
     |story| _ = story.world.lag.insert(2, 20_000),
 ];
 

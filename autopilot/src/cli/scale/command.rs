@@ -55,13 +55,13 @@ fn replicas(text: &str) -> Result<u32, String> {
 
 pub async fn main(flags: Flags) -> Result<(), Failure> {
     let (cluster, deadline) = (flags.cluster.connect().await?, Instant::now() + flags.timeout);
-    let first = look(&cluster, &flags.name).await?;
+    let first = read_state(&cluster, &flags.name).await?;
     let goal = Goal { from: first.replicas(), to: flags.to, keeps_volumes: flags.keep_volumes };
     let mut progress = Progress::since(&first);
     progress.say(&format!("Scaling {} from {} to {}.", flags.name, goal.from, goal.to))?;
     let mut first_resize = None;
     while Instant::now() < deadline {
-        match look(&cluster, &flags.name).await {
+        match read_state(&cluster, &flags.name).await {
             Ok(state) => {
                 progress.tell_news(&state, goal)?;
                 match next_move(&state, goal) {
@@ -86,7 +86,7 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     )))
 }
 
-async fn look(cluster: &Cluster, name: &str) -> Result<ClusterState, Failure> {
+async fn read_state(cluster: &Cluster, name: &str) -> Result<ClusterState, Failure> {
     let Cluster { client, namespace } = cluster;
     let resource = cluster.ensemble(name).await.map_err(|error| cluster.unreadable(name, &error))?;
     let listed = || failure(&format!("{name} lists its members, so there is nothing to scale; use spec.retire"));

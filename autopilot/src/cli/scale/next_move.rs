@@ -113,9 +113,11 @@ fn shrink(state: &ClusterState, status: &EnsembleStatus, goal: Goal) -> Move {
     }
     if state.named(&state.resource.spec.retire) != leaving || !spent.is_empty() {
         let doubts = [NO_MAJORITY, HISTORY_CHANGED, SECOND_ENSEMBLE];
-        return match status.waiting.as_ref().filter(|_| doubts.into_iter().any(|reason| waits_for(status, reason))) {
-            Some(waiting) => Move::Refuse(format!("the pods that leave may hold the real data. {}", waiting.message)),
-            None => Move::Retire(state.pod_names(&leaving - &spent)),
+        return match &status.waiting {
+            Some(waiting) if doubts.into_iter().any(|reason| waits_for(status, reason)) => {
+                Move::Refuse(format!("the pods that leave may hold the real data. {}", waiting.message))
+            }
+            _ => Move::Retire(state.pod_names(&leaving - &spent)),
         };
     }
     let is_leaving = |member: &&MemberStatus| state.ordinal_of(member).is_some_and(|it| leaving.contains(&it));
@@ -133,7 +135,8 @@ fn grow(state: &ClusterState, status: &EnsembleStatus, goal: Goal) -> Move {
     let joining = state.ordinals(state.replicas()..goal.to);
     let mut unfit =
         status.unfit_volumes.iter().filter(|it| it.ordinal.try_into().is_ok_and(|it| joining.contains(&it)));
-    match unfit.clone().next().filter(|_| !goal.keeps_volumes) {
+    let obstacle = if goal.keeps_volumes { None } else { unfit.clone().next() };
+    match obstacle {
         Some(_) if state.cluster.as_ref().is_some_and(|cluster| cluster.retains_volumes) => Move::Refuse(format!(
             "a scale-up would use retained volumes; --keep-volumes goes on all the same.\n{}",
             unfit.by_ref().map(|volume| &volume.message).join("\n")
@@ -193,8 +196,10 @@ fn waiting(what: &str, status: &EnsembleStatus) -> Move {
     let is_blocked = status.conditions.iter().any(|it| it.type_ == "Blocked" && it.status == "True");
     let lasting = [VOTER_FLOOR, MEMBER_NOT_READY, PAUSED, LEADER_UNREADABLE];
     let is_stuck = is_blocked || lasting.into_iter().any(|reason| waits_for(status, reason));
-    let why = status.waiting.as_ref().filter(|_| is_stuck).map(|it| format!(" {}", it.message));
-    Move::Wait(format!("Waiting {what}.{}", why.unwrap_or_default()))
+    Move::Wait(match &status.waiting {
+        Some(waiting) if is_stuck => format!("Waiting {what}. {}", waiting.message),
+        _ => format!("Waiting {what}."),
+    })
 }
 
 fn waits_for(status: &EnsembleStatus, reason: WaitReason) -> bool {

@@ -38,8 +38,8 @@ impl Progress {
             }
         }
         let warns = goal.to < goal.from && state.cluster.as_ref().is_some_and(|cluster| cluster.retains_volumes);
-        for volume in state.resource.status.iter().flat_map(|status| &status.unfit_volumes).filter(|_| warns) {
-            if !self.warnings.contains(&volume.claim) {
+        for volume in state.resource.status.iter().flat_map(|status| &status.unfit_volumes) {
+            if warns && !self.warnings.contains(&volume.claim) {
                 self.warnings.push(volume.claim.clone());
                 process::print(&printable(&format!("Warning: {}\n", volume.message)))?;
             }

@@ -17,8 +17,12 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    fn current_status(&self) -> Option<&EnsembleStatus> {
+        if self.is_stale { None } else { self.resource.status.as_ref() }
+    }
+
     pub fn health(&self) -> Health {
-        let Some(status) = self.resource.status.as_ref().filter(|_| !self.is_stale) else { return Health::Unknown };
+        let Some(status) = self.current_status() else { return Health::Unknown };
         let healthy = status.conditions.iter().find(|condition| condition.type_ == "Healthy");
         match healthy.map(|condition| (condition.status.as_str(), condition.reason.as_str())) {
             Some(("True", _)) => Health::Healthy,
@@ -44,7 +48,7 @@ fn cell(value: Option<impl ToString>) -> String {
 /// The worst first.
 pub fn fleet(rows: &[Row<'_>]) -> String {
     let line = |row: &Row<'_>| {
-        let status = row.resource.status.as_ref().filter(|_| !row.is_stale);
+        let status = row.current_status();
         let doing = status.map(|status| match (&status.waiting, &status.next_step) {
             _ if status.proposal.is_some() => "approval".to_owned(),
             (Some(waiting), Some(next)) => format!("{} ({})", waiting.reason, next.step),

@@ -19,7 +19,7 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
     let members = report.spec.desired.as_ref().ok().map(|desired| &desired.members);
     let count = |number: usize| i32::try_from(number).unwrap_or(i32::MAX);
 
-    let trusted = members.filter(|_| !report.notes.may_be_impostor);
+    let trusted = if report.notes.may_be_impostor { None } else { members };
     let voter_pods =
         trusted.and_then(|it| scaling::voter_pods(assessment, it)).unwrap_or_else(|| stored.voter_pods.clone());
     let unfit_volumes = trusted.map(|members| scaling::unfit_volumes(assessment, members)).unwrap_or_default();
@@ -83,11 +83,9 @@ fn demotions(report: &Report, stored: &EnsembleStatus) -> Option<FindingStatus> 
     if report.assessment.config.is_none() && report.spec.desired.is_ok() {
         return stored.findings.iter().find(|finding| finding.kind == KIND).cloned();
     }
-    report.notes.demotions.clone().map(|message| {
-        FindingStatus { kind: KIND.to_owned(), message,
-advice: "Keep the voters running on their own data. A demoted member gets its vote back once it serves, which it can \
-                 do only beside a quorum.".to_owned() }
-    })
+    let advice = "Keep the voters running on their own data. A demoted member gets its vote back once it serves, \
+                  which it can do only beside a quorum.";
+    Some(FindingStatus { kind: KIND.to_owned(), message: report.notes.demotions.clone()?, advice: advice.to_owned() })
 }
 
 /// A pod's name where there is one, to keep `kubectl get` narrow.

@@ -23,9 +23,8 @@ pub(super) fn member_status(member: &Member, members: Option<&MemberList>, subje
         _ if !is_unhealthy(member) => None,
         (Some(pod), _) => Some(pod_cause(pod, subject.names.get(&member.address).map(Vec::as_slice))),
         (None, Some(_)) => Some("It has no pod.".to_owned()),
-        (None, None) => {
-            member.errors.get(&Word::Srvr).filter(|_| !member.is_up()).map(|it| format!("It does not answer: {it}."))
-        }
+        (None, None) if member.is_up() => None,
+        (None, None) => member.errors.get(&Word::Srvr).map(|it| format!("It does not answer: {it}.")),
     };
     MemberStatus {
         address: member.address.to_string(),

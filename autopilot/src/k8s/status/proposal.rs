@@ -10,7 +10,7 @@ use crate::layers::crd::{Evidence, ProposalStatus};
 use crate::layers::model::{LastServed, Proposal, fingerprint_of};
 use crate::layers::report::Report;
 
-/// A probe that came too late changes no fact, so it does not void an approval. No step is taken on such a look.
+/// A probe that came too late changes no fact, so it does not void an approval. No step is taken on such a probe.
 pub(super) fn status(report: &Report, stored: Option<&ProposalStatus>, now: Timestamp) -> Option<ProposalStatus> {
     let was_late = |stored: &ProposalStatus| {
         let member = report.assessment.members.iter().find(|member| member.address.to_string() == stored.member);

@@ -17,7 +17,10 @@ use crate::layers::report::Report;
 pub(super) fn recovery(report: &Report, subject: &Subject<'_>, voter_pods: &[String]) -> Option<Recovery> {
     let (quorum, given) = (report.assessment.quorum, subject.stored.recovery.as_ref());
     let Ok(desired) = &report.spec.desired else { return given.cloned() };
-    let set = desired.members.stateful_set().filter(|_| quorum != Quorum::Held)?;
+    if quorum == Quorum::Held {
+        return None;
+    }
+    let set = desired.members.stateful_set()?;
 
     let ordinal = |pod: &String| pod.strip_prefix(&set.name)?.strip_prefix('-')?.parse().ok();
     let known: BTreeSet<u32> = voter_pods.iter().filter_map(ordinal).collect();
@@ -69,7 +72,8 @@ fn safe_replicas(set: &StatefulSetState, voters: &BTreeSet<u32>) -> Option<u32> 
     };
     let start = set.ordinals.start;
     let returning: Vec<_> = voters.range(start..).take_while(has_data).collect();
-    returning.last().filter(|_| returning.len() >= majority(voters.len())).map(|last| *last - start + 1)
+    let last = **returning.last()?;
+    (returning.len() >= majority(voters.len())).then_some(last - start + 1)
 }
 
 const STALL: &str = " Under OrderedReady no pod is made while a lower one is unready, so the StatefulSet is made again as \

@@ -31,7 +31,7 @@ impl SetFacts {
             uid: object.uid()?,
             ready: status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True"),
             terminating: object.metadata.deletion_timestamp.is_some(),
-            ip: status.pod_ip.as_ref().filter(|_| !ended).and_then(|ip| ip.parse().ok()),
+            ip: if ended { None } else { status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()) },
             node: object.spec.as_ref().and_then(|spec| spec.node_name.clone()),
             zone: object.labels().get(ZONE_LABEL).cloned(),
             waiting: waiting(&status),
@@ -63,7 +63,7 @@ impl SetFacts {
 /// A back-off's message has a growing time in it, and is left out so that the status stays still.
 fn waiting(status: &core::PodStatus) -> Option<String> {
     let explain = |reason: &Option<String>, message: &Option<String>| {
-        let message = message.as_ref().filter(|_| reason.as_deref() != Some("CrashLoopBackOff"));
+        let message = if reason.as_deref() == Some("CrashLoopBackOff") { &None } else { message };
         let text = reason.iter().chain(message).join(": ").replace(char::is_control, " ");
         Some(text.chars().take(300).collect::<String>()).filter(|text| !text.is_empty())
     };

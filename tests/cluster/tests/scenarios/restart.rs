@@ -23,8 +23,8 @@ fn one_eviction_cures_a_member_once_nothing_stands_in_its_way() {
     let set_budget = |pods: u32| {
         namespace.patch("poddisruptionbudget/zk", &json!({"spec": {"maxUnavailable": pods}})).ok();
     };
-    // With the partition above every pod, the rollout has begun and cannot go on. It counts as under way only for as long
-    // as it could be waiting for the newest pod.
+    // With the partition above every pod, the rollout has begun and cannot go on. It counts as under way only for as
+    // long as it could be waiting for the newest pod.
     let roll_out = |min_ready_seconds: u32| {
         let template = json!({"metadata": {"annotations": {"rollout": "begun"}}});
         let strategy = json!({"rollingUpdate": {"partition": 3}});

@@ -20,7 +20,7 @@ impl World {
 
     /// The rest of the time in which the process takes itself to be the one that acts.
     fn acting_span(&self, me: usize) -> std::ops::Range<Millis> {
-        let tenure = self.processes[me].tenure.filter(|_| !self.processes[me].dead);
+        let tenure = if self.processes[me].dead { None } else { self.processes[me].tenure };
         tenure.map_or(0..0, |tenure| self.millis(tenure.acts_from).max(self.now)..self.millis(tenure.until))
     }
 

@@ -45,7 +45,7 @@ impl World {
         let camp = |leader: &Serving| look.such_that(|it| it.config.seats() == leader.config.seats());
         let leader = look.leaders().iter().filter_map(|id| look.answers[id].serving()).max_by_key(|it| camp(it).len());
         let is_cure = matches!(action, Action::SetDataAside(..)) && look.serving().has(id);
-        let Some(leader) = leader.filter(|_| look.leaders().len() == 1 || is_cure) else {
+        let (Some(leader), true) = (leader, look.leaders().len() == 1 || is_cure) else {
             return require(false, Rule::OneLeader, format_args!("it saw the leaders {:?}", look.leaders()));
         };
         let others = (camp(leader) & look.trusted()) - Ids::one(id);

@@ -49,8 +49,8 @@ impl Look {
     }
 
     pub fn sole_leader(&self) -> Option<(Id, &Serving)> {
-        let id = self.leaders().iter().next().filter(|_| self.leaders().len() == 1)?;
-        Some((id, self.answers[id].serving()?))
+        let id = self.leaders().iter().next()?;
+        (self.leaders().len() == 1).then_some((id, self.answers[id].serving()?))
     }
 
     /// Whether the leader counts more among `seats` than were seen serving.

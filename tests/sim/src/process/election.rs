@@ -70,7 +70,7 @@ impl LeaderElection {
             let (install, down) = (world.processes[self.me].install, world.processes[self.me].api_down);
             let reply = (!down).then(|| request(&mut world.installs[install]));
             let delay = if world.chance(world.mishaps) { world.between(0..=2 * PERIOD) } else { 0 };
-            (reply.filter(|_| delay < PERIOD), if down { PERIOD } else { delay.min(PERIOD) })
+            (if delay < PERIOD { reply } else { None }, if down { PERIOD } else { delay.min(PERIOD) })
         };
         if delay > 0 {
             pass(delay).await;

@@ -53,7 +53,7 @@ impl ModelPlatform {
 }
 
 fn desired_state(spec: Spec, config: Option<&Membership>) -> DesiredState {
-    let former = config.filter(|_| spec.stateful_set).map_or(Ids::NONE, listed);
+    let former = if spec.stateful_set { config.map_or(Ids::NONE, listed) } else { Ids::NONE };
     let entry = |id| {
         let intent = match spec.members.has(id) {
             _ if spec.retired.has(id) => Intent::Retired,

@@ -35,7 +35,7 @@ impl ModelSession {
             world.check_opening(me);
             let timeout = world.min_session_timeout.max(asked.as_millis() as Millis);
             let unreachable = world.processes[me].mute_to | world.processes[me].deaf_to;
-            let leader = world.zk.writer_for(server).filter(|_| !unreachable.has(server));
+            let leader = if unreachable.has(server) { None } else { world.zk.writer_for(server) };
             let history = leader.and_then(|leader| world.zk.servers[leader].history);
             (history.map(|history| (history, world.zk.trees[history].open(me, timeout))), timeout)
         };
@@ -49,7 +49,7 @@ impl ModelSession {
         let open = world.zk.trees[self.history].is_alive(self.session, world.now)
             && world.zk.servers[self.server].history == Some(self.history)
             && !world.processes[self.me].mute_to.has(self.server);
-        world.zk.writer_for(self.server).filter(|_| open)
+        if open { world.zk.writer_for(self.server) } else { None }
     }
 
     async fn request<T>(&self, serve: impl FnOnce(&mut World, Id) -> Option<T>) -> Result<T, Wait> {
@@ -59,8 +59,8 @@ impl ModelSession {
             let world = &mut *self.shared.get();
             let lost = world.chance(world.mishaps);
             let arrives = !lost || world.chance(70);
-            let reply = self.leader(world).filter(|_| arrives).and_then(|leader| serve(world, leader));
-            let reply = reply.filter(|_| !lost && !world.processes[self.me].deaf_to.has(self.server));
+            let reply = if arrives { self.leader(world).and_then(|leader| serve(world, leader)) } else { None };
+            let reply = if lost || world.processes[self.me].deaf_to.has(self.server) { None } else { reply };
             if reply.is_none() {
                 world.tell(format_args!("autopilot {} gets no reply", self.me));
             }

@@ -35,7 +35,7 @@ fn purpose(check: Check) -> (Rule, u64) {
         Check::History => (Rule::OneHistory, 15),
         Check::Lock => (Rule::UnderLock, 113),
         Check::FreshProbe => (Rule::FreshProbe, 3),
-        Check::FreshOrders => (Rule::ObserveWritesNothing, 808),
+        Check::FreshSpec => (Rule::ObserveWritesNothing, 808),
         Check::WriteAhead => (Rule::LedgerIsTrue, 4),
         Check::ConfigVersion => (Rule::AssessedConfig, 449),
         // The last look at the Lease refuses such a step too, but for ever and without saying why.

@@ -27,7 +27,8 @@ fn ids(set: u32) -> BTreeSet<ServerId> {
 /// Server 7 is an observer.
 fn config(voters: &[(u8, u32)], weighted: bool) -> Membership {
     let mut text: String = (0..voters.len()).map(|id| format!("server.{id}=zk{id}:2888:3888\n")).collect();
-    for group in voters.iter().map(|voter| voter.0).filter(|_| weighted).collect::<BTreeSet<_>>() {
+    let groups = if weighted { voters.iter().map(|voter| voter.0).collect() } else { BTreeSet::new() };
+    for group in groups {
         let members = || (0..).zip(voters).filter(|(_, voter)| voter.0 == group);
         text += &format!("group.{group}={}\n", members().map(|(id, _)| format!("{id}")).collect::<Vec<_>>().join(":"));
         text.extend(members().map(|(id, voter)| format!("weight.{id}={}\n", voter.1)));

@@ -33,9 +33,10 @@ fn draft(view: &View<'_>, member: &Member) -> Option<Result<Draft, Wait>> {
             format!("Waiting {} to see whether {label} takes the leader's config by itself.", show(stable_for));
         return Some(Err(STABILIZING.because(message).until(due)));
     }
-    let later = member.config.as_ref().map(|own| own.version).filter(|&own| own > view.config.version);
-    let is_ahead = later.zip(view.leader.zxid).is_some_and(|(own, zxid)| own.0 > zxid.0);
-    if changed.is_some() || is_ahead {
+    // One that holds the new version has taken that reconfig, so what differs now is a later edit.
+    let own = member.config.as_ref().map(|own| own.version);
+    let is_ahead = own.zip(view.leader.zxid).is_some_and(|(own, zxid)| own.0 > zxid.0);
+    if own != Some(view.config.version) && (changed.is_some() || is_ahead) {
         return Some(Err(CONFIGS_DIFFER.because(format!(
             "A reconfig does not cure {label}, which {symptom}. Read its log and the leader's. Unless they show \
              another cause, stop it, point its dynamicConfigFile at a file with the leader's server lines and no \
@@ -74,8 +75,8 @@ fn right_config<'a>(view: &View<'a>) -> &'a Membership {
     let is_as_wanted = |rival: &Membership, id: ServerId| {
         let wanted = view.wanted().find(|(member, _)| member.id == Some(id)).map(|(_, seat)| seat);
         let (held, serves) = (view.config.seat(id), serving().any(|member| member.id == Some(id)));
-        rival.seat(id) == held
-            || (rival.seat(id) == wanted && serves == held.is_none() && (held.is_none() || wanted.is_none()))
+        let is_gone = wanted.is_none() && view.listed().all(|it| it.server.id != id || !it.lingers());
+        rival.seat(id) == held || (rival.seat(id) == wanted && if held.is_none() { serves } else { is_gone })
     };
     let is_right = |rival: &&Membership| {
         let holders = serving().filter(|member| member.config.as_ref().is_some_and(|own| own.agrees_with(rival)));

@@ -1,6 +1,7 @@
 //! Whether there is one leader with one history, and whether most of the wanted members serve it.
 
 use zk_exporter::assess::{Assessment, Finding, FindingKind, Member, Standing};
+use zk_exporter::discover::Address;
 use zk_exporter::membership::{Membership, majority};
 
 use crate::layers::model::{Check, DeclaredMember, MemberList, Wait, WaitReason, require, wait_reasons};
@@ -58,5 +59,18 @@ pub fn majority_serves(assessment: &Assessment, members: &MemberList) -> bool {
 
 pub fn most_serve<'a>(assessment: &Assessment, entries: impl Iterator<Item = &'a DeclaredMember> + Clone) -> bool {
     let members = entries.clone().filter_map(|entry| assessment.member_at(&entry.address));
-    members.filter(|member| member.standing == Standing::InQuorum).count() >= majority(entries.count())
+    let doubtful = may_follow_another(assessment);
+    let serves = |member: &&Member| member.standing == Standing::InQuorum && !doubtful.contains(&member.address);
+    members.filter(serves).count() >= majority(entries.count())
+}
+
+/// Members with another config may follow a leader that we do not see, unless this one counts as many as serve.
+fn may_follow_another(assessment: &Assessment) -> &[Address] {
+    let serving = assessment.members.iter().filter(|member| member.standing == Standing::InQuorum).count();
+    let learners = assessment.leading_member().and_then(Member::mntr).map(|mntr| mntr.learners);
+    let counted = learners.and_then(|it| Some(it.followers?.saturating_add(it.observers.unwrap_or(0))));
+    match (assessment.finding(FindingKind::ConfigDivergent), counted) {
+        (Some(divergent), Some(counted)) if counted < serving.saturating_sub(1) => &divergent.members,
+        _ => &[],
+    }
 }

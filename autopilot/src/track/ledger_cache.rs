@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::dated_ledger::DatedLedger;
-use crate::layers::journal::{Adopt, Ledger, Owner, StepOutcome};
+use crate::layers::journal::{
+    Adopt, HISTORY_CHANGED, LEDGER_UNREADABLE, Ledger, OTHER_LIST, OTHER_OWNER, Owner, StepOutcome,
+};
 use crate::layers::model::Wait;
 
 /// How often a blocked autopilot checks whether it still is. Each check is a session.
@@ -80,7 +82,9 @@ impl LedgerCache {
     }
 
     pub fn block(&mut self, wait: Wait, now: Instant) {
-        (self.dated, self.blocked, self.judged) = (None, Some((wait, now + RECHECK)), true);
+        // A lock that is stuck says nothing of whose the ensemble is.
+        self.judged |= [OTHER_OWNER, OTHER_LIST, HISTORY_CHANGED, LEDGER_UNREADABLE].contains(&wait.reason);
+        (self.dated, self.blocked) = (None, Some((wait, now + RECHECK)));
     }
 
     /// What blocked us has gone, although something else may yet keep the ensemble from being ours.

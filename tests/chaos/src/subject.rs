@@ -24,7 +24,7 @@ impl Subject {
     /// Its members are named as the pods of this StatefulSet.
     pub async fn start(set: &str) -> Self {
         // 3.9.3 loses writes by itself in a DIFF sync (ZOOKEEPER-4925), which would hide a loss of our making.
-        let pods = Ensemble::builder().pods_of(set).setting("forceSnapshotSync", "true");
+        let pods = Ensemble::builder().pods_of(set);
         let ensemble = pods.voters(5).on_hosts().setting("syncLimit", "4").setting("initLimit", "8").start().await;
         let writers = Vec::from(MEMBERS.map(|id| Writer::paced(&ensemble, &[id], WRITE_PACE)));
         for writer in &writers {

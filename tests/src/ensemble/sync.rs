@@ -10,7 +10,7 @@ use crate::eventually;
 
 impl Ensemble {
     /// Starts a member that is down, and freezes it once it has saved the leader's snapshot but not the leader's
-    /// epoch. The ensemble must have `forceSnapshotSync`.
+    /// epoch.
     pub async fn freeze_in_sync(&self, id: u32) {
         // Opening a FIFO blocks. A thaw begins that call again, which then makes a plain file.
         let trap = self.data_file(id, "currentEpoch.tmp");

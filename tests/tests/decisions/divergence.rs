@@ -1,8 +1,9 @@
 //! Members that hold another dynamic config than the leader.
 
+use zk_exporter::membership::ServerId;
 use zk_exporter::probe::{Probe, Zxid};
 
-use crate::sketch::State::{Down, Serving, Stranded};
+use crate::sketch::State::{Down, Hidden, Serving, Stranded};
 use crate::sketch::{Sketch, first_look};
 use crate::story::{Story, listed};
 
@@ -39,6 +40,27 @@ fn a_line_that_only_the_leader_has_is_not_spread_but_removed_once_it_is_known_to
     story.skip(5);
     let step = story.look().unwrap();
     assert_eq!((step.kind.name, step.result().summary().as_str()), ("recommit", "1,2,3"));
+}
+
+#[test]
+fn the_followers_of_a_leader_that_we_do_not_see_are_no_majority_for_a_member_that_started_alone() {
+    let five = [1, 2, 3, 4, 5];
+    let mut story = Story::new(Sketch::new(&five, &[]).with(Hidden, &[1]), listed(&five, &[], &[]));
+    story.distort = |probes| probes[4] = Sketch::new(&[5], &[]).probe_as(5, "zk5");
+    assert_eq!(story.run(60), "no_majority");
+}
+
+#[test]
+fn an_edit_that_comes_back_before_we_see_it_cured_is_cured_again_until_that_is_a_fight() {
+    let mut story = three();
+    story.distort = |probes| {
+        let config = probes[2].conf.as_mut().unwrap().membership.as_mut().unwrap();
+        config.servers.remove(&ServerId(2));
+    };
+    assert_eq!(
+        story.run(600),
+        "10s recommit 3, 20s recommit 3, 30s recommit 3, 40s recommit 3, 50s recommit 3, flapping"
+    );
 }
 
 #[test]

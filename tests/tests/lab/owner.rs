@@ -77,7 +77,7 @@ async fn with_credentials_only_they_may_write_the_znode_even_one_that_was_made_w
 
 #[tokio::test]
 async fn a_member_that_bootstraps_alone_is_not_taken_for_the_ensemble_nor_given_a_vote_on_that_data() {
-    let ensemble = Ensemble::start(4).await;
+    let ensemble = Ensemble::builder().voters(4).setting("forceSnapshotSync", "false").start().await;
     let writer = Writer::start_on(&ensemble, &[2, 3, 4]);
     let autopilot = run(&ensemble, &[1, 2, 3, 4], "--mode repair --dead-after 1s").await;
     ensemble.kill(1);
@@ -116,7 +116,12 @@ async fn a_member_that_bootstraps_alone_is_not_taken_for_the_ensemble_nor_given_
 
 #[tokio::test]
 async fn other_data_gets_no_vote_even_if_no_autopilot_saw_it_served_and_there_are_no_digests() {
-    let ensemble = Ensemble::builder().observers(1).property("zookeeper.digest.enabled", "false").start().await;
+    let ensemble = Ensemble::builder()
+        .observers(1)
+        .property("zookeeper.digest.enabled", "false")
+        .setting("forceSnapshotSync", "false")
+        .start()
+        .await;
     let writer = Writer::start_on(&ensemble, &[1, 2, 3]);
     writer.await_progress().await;
     [1, 2, 3].into_iter().for_each(|id| ensemble.kill(id));

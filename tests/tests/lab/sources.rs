@@ -192,7 +192,7 @@ async fn scale_and_approve_say_what_stands_in_their_way_and_change_nothing() {
         ("scale listed --to 1", 69, "lists its members"),
         ("scale absent --to 1", 69, "not found"),
         ("scale unattended --to 1 --timeout 1s", 69, "Waiting for the controller"),
-        ("scale watched --to 0", 64, "not in 1.."),
+        ("scale watched --to 0", 64, "can delete all the data"),
         ("scale ../x --to 1", 64, "lower-case letters"),
         ("approve watched", 69, "proposes no rebuild"),
         ("approve watched --context other", 69, "no usable kubeconfig"),

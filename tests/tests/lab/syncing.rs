@@ -7,7 +7,7 @@ use crate::autopilot::{await_history, await_looks, run, steps};
 const FOUR: [u32; 4] = [1, 2, 3, 4];
 
 async fn four_voters() -> Ensemble {
-    Ensemble::builder().voters(4).setting("forceSnapshotSync", "true").start().await
+    Ensemble::builder().voters(4).start().await
 }
 
 #[tokio::test]

@@ -77,7 +77,13 @@ impl World {
     }
 
     fn judge_landing(&self, sent: &Sent, before: Config) -> Judgement {
-        require(sent.assessed == Some(before), Rule::AssessedConfig, format_args!("it changed {before:?}"))?;
+        // No version check can tell that a new leader's file was edited by hand under the same version.
+        let is_edited = self.record.deployed.contains(&before) && sent.from_version == before.version;
+        require(
+            sent.assessed == Some(before) || is_edited,
+            Rule::AssessedConfig,
+            format_args!("it changed {before:?}"),
+        )?;
         let tree = &self.zk.trees[sent.history];
         let holder = tree.lock_holder(self.now).map(|session| tree.sessions[session].client);
         require(holder == Some(sent.by), Rule::UnderLock, format_args!("the lock is with {holder:?}"))?;

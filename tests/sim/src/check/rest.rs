@@ -116,6 +116,7 @@ impl Rest<'_> {
         (self.spec.mode == Mode::OnAlert && self.world.now >= install.alert_until)
             || (self.process.flags.is_none() && self.world.min_session_timeout > LEASE / 2)
             || lacks_majority(self.spec, self.look)
+            || self.leader.config.version >> 32 > self.leader.epoch
             || !self.with_other_data().is_empty()
     }
 
@@ -171,7 +172,9 @@ impl Rest<'_> {
         let drainable = (config.voters & serving & (spec.retired | spec.observers))
             .such_that(|_| above_floor > 0 && (config.voters - serving).is_empty())
             .such_that(|_| config.voters.len() > spec.wanted_voters().len());
-        let divergent = self.look.such_that(|it| it.config != config);
+        // A line that only the leader has may be that of a member whose id is unknown.
+        let divergent =
+            self.look.such_that(|it| it.config != config && (identified || config.members() == it.config.members()));
         let owed = divergent | ready | demotable | departed | drainable;
         // One step may wait for another, so a member that is fought over can hold up the rest.
         owed.such_that(|_| !Ids::ALL.iter().any(|id| self.is_fought_over(id)))

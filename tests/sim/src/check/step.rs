@@ -57,7 +57,7 @@ pub(super) fn judge(world: &World, sent: &Sent, spec: Spec) -> Judgement {
     require(witness.has_seen_majority(leader.1), Rule::Majority, format_args!("it never saw a majority"))?;
 
     let agreed = |look: &Look| look.has_majority_with(leader.1.origin);
-    let usurps = witness.has_seen_stray(leader.0, leader.1.origin) && !witness.looks.iter().any(agreed);
+    let usurps = witness.has_seen_apart(leader.0, leader.1.origin) && !witness.looks.iter().any(agreed);
     require(!usurps, Rule::NoForeignLeader, format_args!("{} leads with the data of another history", leader.0))?;
 
     let case = Case { world, sent, spec, witness, look, leader, old, new };
@@ -118,7 +118,7 @@ impl Case<'_> {
             .map(|it| it.origin)
             .filter(|origin| ![self.leader.1.origin, self.sent.history].contains(origin));
         let known = origin.is_some_and(|origin| {
-            self.witness.has_seen_stray(id, origin) || self.world.is_listed_foreign(self.sent.history, id)
+            self.witness.has_seen_apart(id, origin) || self.world.is_listed_foreign(self.sent.history, id)
         });
         require(!known, Rule::NoForeignData, format_args!("{id} still has the data of another history"))
     }

@@ -105,7 +105,7 @@ impl Witness {
 
     /// Whether `id` has been seen to lead the history `origin`, twice running, beside the leader of another that a
     /// majority of the wanted members served. One look can be a race. It lapses once a majority holds that data.
-    pub fn has_seen_stray(&self, id: Id, origin: History) -> bool {
+    pub fn has_seen_apart(&self, id: Id, origin: History) -> bool {
         let apart = |look: &Look| {
             let rival = look.leaders().iter().filter_map(|id| look.answers[id].serving()).map(|leader| leader.history);
             let camps =

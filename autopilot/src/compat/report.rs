@@ -27,7 +27,12 @@ pub mod log {
     use super::{Assessment, Decision, Report, report};
 
     pub fn changes(previous: Option<&Report>, assessment: &Assessment, decision: &Decision) {
-        report::log_changes(previous.cloned().map(Into::into).as_ref(), assessment, &decision.clone().into());
+        let decided = previous.map(|it| it.decision.clone().into());
+        report::log_changes(
+            previous.map(|it| &*it.assessment).zip(decided.as_ref()),
+            assessment,
+            &decision.clone().into(),
+        );
     }
 }
 

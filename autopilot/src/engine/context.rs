@@ -111,7 +111,7 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
             notes.proposal = None;
         }
         self.reports.send_modify(|report| {
-            log_changes(report.as_ref(), assessment, &decision);
+            log_changes(report.as_ref().map(|it| (&*it.assessment, &it.decision)), assessment, &decision);
             let next = Report::succeed(report.take(), spec.clone(), assessment.clone(), decision.clone(), now().into());
             *report = Some(Report { notes, ..next });
         });

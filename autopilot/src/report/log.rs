@@ -4,14 +4,13 @@ use tracing::{info, warn};
 use zk_exporter::assess::{Assessment, Health};
 use zk_exporter::check;
 
-use super::state::Report;
 use crate::layers::journal::{Entry, StepOutcome};
 use crate::layers::model::WaitKind;
 use crate::layers::planner::Decision;
 
-pub fn log_changes(previous: Option<&Report>, assessment: &Assessment, decision: &Decision) {
+pub fn log_changes(previous: Option<(&Assessment, &Decision)>, assessment: &Assessment, decision: &Decision) {
     let findings = assessment.all_findings();
-    let before = previous.map(|report| &report.assessment);
+    let before = previous.map(|(assessment, _)| assessment);
     let verdict = check::headline(assessment);
     if before.is_none_or(|before| check::headline(before) != verdict || before.all_findings() != findings) {
         let findings: Vec<_> = findings.iter().map(|finding| &finding.message).collect();
@@ -20,7 +19,7 @@ pub fn log_changes(previous: Option<&Report>, assessment: &Assessment, decision:
             _ => warn!(?findings, "{verdict}"),
         }
     }
-    let waited = previous.and_then(|report| report.decision.wait()).map(|wait| &wait.message);
+    let waited = previous.and_then(|(_, decision)| decision.wait()).map(|wait| &wait.message);
     if let Some(wait) = decision.wait().filter(|wait| waited != Some(&wait.message)) {
         let next = decision.step().map(|step| step.description.as_str());
         match wait.reason.kind {

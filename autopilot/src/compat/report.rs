@@ -37,7 +37,7 @@ pub mod log {
 }
 
 pub mod metrics {
-    pub use crate::layers::report::metric_reference as reference;
+    pub use crate::layers::report::{FAMILIES, metric_reference as reference};
 }
 
 #[derive(Clone, Debug)]

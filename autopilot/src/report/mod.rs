@@ -9,7 +9,7 @@ mod state;
 
 pub use grants::grant_rules;
 pub use log::{log_changes, log_step};
-pub use metrics::{metric_reference, record_metrics, record_posts};
+pub use metrics::{FAMILIES, metric_reference, record_metrics, record_posts};
 pub use panel::panel;
 pub use recent::{RECENT_STEPS, recent_steps};
 pub use state::{Report, pause_unless_stopped};

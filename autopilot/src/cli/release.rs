@@ -72,7 +72,9 @@ async fn release(session: &LiveSession, owner: &str, dry_run: bool, config: &Mem
         .lock("release")
         .await?
         .ok_or_else(|| LOCKED.because("An autopilot is at work on the ensemble. Stop it first."))?;
-    session.erase(version).await?;
+    // New credentials make the znode again to take the lock, which resets its version.
+    let unchanged = session.read().await?.filter(|(again, _)| *again == bytes);
+    session.erase(unchanged.map_or(version, |(_, version)| version)).await?;
     Ok(format!("{account}Removed {PATH}. The config is as it was.\n"))
 }
 

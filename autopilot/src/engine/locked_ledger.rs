@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::context::{Context, now};
 use super::platform::Platform;
 use super::zookeeper::{OtherLock, ZkClient, ZkSession};
-use crate::layers::journal::{Entry, LOCK_PATH, Ledger, Ownership, StepOutcome, ownership};
+use crate::layers::journal::{Adopt, Entry, LOCK_PATH, Ledger, Ownership, StepOutcome, ownership};
 use crate::layers::model::{Check, Wait, require, wait_reasons};
 use crate::layers::track::Tracker;
 
@@ -64,7 +64,7 @@ impl LockedLedger {
             Ok::<_, Halt>((found, ledger.zip(stored.map(|(_, version)| version))))
         };
         // One whose ensemble it is not does not even take the lock.
-        let (found, _) = read(None).await?;
+        let (found, before) = read(None).await?;
         cache.unblock();
         // Also a ledger in our own name may be on an impostor, if a freeze came between our probe and our making it.
         if !Check::ClaimMajority.passes(found == Ownership::Held && known.is_some()) {
@@ -86,7 +86,10 @@ impl LockedLedger {
         {
             let problem =
                 format!("{LOCK_PATH} is held by no session that is at work, so it will not go by itself. To remove it");
-            owner.require_adoption(&format!("lock-{id:x}"), LOCK_STUCK, &problem).map_err(Halt::Blocked)?;
+            // A resource has room for one token, so that for a hand-over covers the lock too.
+            if !before.is_some_and(|(ledger, _)| owner.adopt == Some(Adopt::Token(ledger.adopt_token()))) {
+                owner.require_adoption(&format!("lock-{id:x}"), LOCK_STUCK, &problem).map_err(Halt::Blocked)?;
+            }
             session.delete_lock().await?;
             return Err(Halt::Overtaken("a lock that is removed comes back"));
         }

@@ -103,6 +103,11 @@ impl Ledger {
             && texts.chain([&self.owner]).chain(&self.list).chain(proposal).all(printable)
     }
 
+    /// Names the state that a hand-over overrides.
+    pub fn adopt_token(&self) -> String {
+        format!("{}-{}", self.history, self.term)
+    }
+
     /// Makes this owner and list the ones in force.
     pub fn transfer_to(&mut self, owner: &Owner, now: Timestamp) {
         let replaced = std::mem::replace(&mut self.list, owner.list.clone());

@@ -62,9 +62,7 @@ pub fn ownership(
         let list = ledger.list.as_deref().unwrap_or("a resource");
         (OTHER_LIST, format!("The ensemble was last claimed by a copy with {list:?}. To make this one's count"))
     };
-    owner
-        .require_adoption(&format!("{}-{}", ledger.history, ledger.term), reason, &problem)
-        .map(|()| Ownership::Transferable)
+    owner.require_adoption(&ledger.adopt_token(), reason, &problem).map(|()| Ownership::Transferable)
 }
 
 #[cfg(test)]

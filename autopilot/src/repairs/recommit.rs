@@ -4,12 +4,12 @@
 use std::time::Instant;
 
 use zk_exporter::assess::{FindingKind, Member, Standing};
-use zk_exporter::membership::{Membership, ServerId};
+use zk_exporter::membership::{Membership, Seat, Server, ServerId};
 use zk_exporter::process::duration::show;
 
 use super::repair::{Needs, Repair, Settle};
 use crate::layers::model::{Action, Draft, StepKind, Wait};
-use crate::layers::safety::{CONFIGS_DIFFER, Consent, Pacing, STABILIZING, Terms, View};
+use crate::layers::safety::{CONFIGS_DIFFER, Consent, Pacing, STABILIZING, Terms, View, leads_to};
 
 const RECOMMIT: StepKind =
     StepKind { name: "recommit", meaning: "Commits the config again, so that a member which holds another takes it." };
@@ -44,14 +44,13 @@ fn draft(view: &View<'_>, member: &Member) -> Option<Result<Draft, Wait>> {
              spreads the highest version."
         ))));
     }
-    let (held, right) = (&view.config.servers, &right_config(view).servers);
-    let joining: Vec<_> = right.values().filter(|line| held.get(&line.id) != Some(line)).cloned().collect();
-    let leaving: Vec<_> = held.keys().copied().filter(|id| !right.contains_key(id)).collect();
-    let description = match held == right {
-        true => format!("Commit the config again, unchanged, for {label}: it {symptom}."),
-        false => format!("Commit the config that {label} and a quorum hold, in place of the leader's own."),
-    };
-    Some(Ok(Draft::new(RECOMMIT, member, id, Action::Reconfig { joining, leaving }, description)))
+    Some(corrections(view).map(|(joining, leaving)| {
+        let description = match joining.is_empty() && leaving.is_empty() {
+            true => format!("Commit the config again, unchanged, for {label}: it {symptom}."),
+            false => format!("Commit the config that {label} and a quorum hold, in place of the leader's own."),
+        };
+        Draft::new(RECOMMIT, member, id, Action::Reconfig { joining, leaving }, description)
+    }))
 }
 
 /// Since when the member has shown signs of another config, and which.
@@ -67,23 +66,52 @@ fn symptom(view: &View<'_>, member: &Member) -> Option<(Instant, &'static str)> 
     runs.then_some((since, "keeps being turned away by the leader, as one with a higher config version is"))
 }
 
-/// The leader may be the odd one. Another config of its version is the right one if the members that hold it are a
-/// quorum of it, and the leader's differs only in addresses, in dead servers that are not wanted, or in lacking wanted
-/// members that serve.
-fn right_config<'a>(view: &View<'a>) -> &'a Membership {
-    let serving = || view.situation.assessment.members.iter().filter(|member| member.standing == Standing::InQuorum);
-    let is_as_wanted = |rival: &Membership, id: ServerId| {
+/// The leader may be the odd one. These lines and removals make its config the one that a quorum holds.
+fn corrections(view: &View<'_>) -> Result<(Vec<Server>, Vec<ServerId>), Wait> {
+    let undecided = |member: &Member, what: &str, cure: &str| {
+        let label = member.label();
+        CONFIGS_DIFFER.because(format!("The members' configs disagree on {what} of {label}. To settle that, {cure}."))
+    };
+    let (held, rival) = (&view.config.servers, rivals(view).find(|rival| is_right(view, rival)));
+    let mut joining = Vec::new();
+    for (member, _) in view.wanted() {
+        let is_its = |line: &&Server| member.id == Some(line.id) || leads_to(line, member);
+        let has_vote = |config: &Membership| config.servers.values().filter(is_its).any(|it| it.seat == Seat::Voter);
+        if member.standing != Standing::InQuorum && !has_vote(view.config) && rivals(view).any(has_vote) {
+            return Err(undecided(member, "the vote", "start it, or stop declaring it"));
+        }
+        let Some(theirs) = rival.and_then(|rival| rival.servers.get(&member.id?)) else { continue };
+        match held.get(&theirs.id) {
+            Some(ours) if leads_to(ours, member) => {}
+            _ if leads_to(theirs, member) => joining.push(theirs.clone()),
+            Some(ours) if ours.is_same_peer(theirs) => {}
+            _ => return Err(undecided(member, "the address", "give it the right line with `reconfig -add`")),
+        }
+    }
+    Ok((joining, held.keys().copied().filter(|&id| rival.is_some_and(|it| it.seat(id).is_none())).collect()))
+}
+
+fn serving<'a>(view: &View<'a>) -> impl Iterator<Item = &'a Member> + use<'a> {
+    view.situation.assessment.members.iter().filter(|member| member.standing == Standing::InQuorum)
+}
+
+/// The other configs of the leader's version.
+fn rivals<'a>(view: &View<'a>) -> impl Iterator<Item = &'a Membership> + use<'a> {
+    let config = view.config;
+    let is_rival = move |other: &&Membership| other.version == config.version && !other.agrees_with(config);
+    serving(view).filter_map(|member| member.config.as_ref()).filter(is_rival)
+}
+
+/// Whether the members that hold it are a quorum of it, and the leader's differs only in addresses, in servers that are
+/// gone and not wanted, or in lacking wanted members that serve.
+fn is_right(view: &View<'_>, rival: &Membership) -> bool {
+    let is_as_wanted = |&id: &ServerId| {
         let wanted = view.wanted().find(|(member, _)| member.id == Some(id)).map(|(_, seat)| seat);
-        let (held, serves) = (view.config.seat(id), serving().any(|member| member.id == Some(id)));
+        let (held, serves) = (view.config.seat(id), serving(view).any(|member| member.id == Some(id)));
         let is_gone = wanted.is_none() && view.listed().all(|it| it.server.id != id || !it.lingers());
         rival.seat(id) == held || (rival.seat(id) == wanted && if held.is_none() { serves } else { is_gone })
     };
-    let is_right = |rival: &&Membership| {
-        let holders = serving().filter(|member| member.config.as_ref().is_some_and(|own| own.agrees_with(rival)));
-        rival.version == view.config.version
-            && !rival.agrees_with(view.config)
-            && rival.is_quorum(&holders.filter_map(|member| member.id).collect())
-            && rival.servers.keys().chain(view.config.servers.keys()).all(|&id| is_as_wanted(rival, id))
-    };
-    serving().filter_map(|member| member.config.as_ref()).find(is_right).unwrap_or(view.config)
+    let holders = serving(view).filter(|member| member.config.as_ref().is_some_and(|own| own.agrees_with(rival)));
+    rival.is_quorum(&holders.filter_map(|member| member.id).collect())
+        && rival.servers.keys().chain(view.config.servers.keys()).all(is_as_wanted)
 }

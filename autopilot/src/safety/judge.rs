@@ -5,7 +5,7 @@ use zk_exporter::membership::Membership;
 
 use super::case::{Case, Terms};
 use super::preconditions::with_dynamic_config;
-use super::{admission, config_version, consent, drain, pacing, removal, stop, tolerance};
+use super::{admission, config_version, consent, drain, pacing, removal, server_line, stop, tolerance};
 use crate::layers::model::{Action, Draft, Wait};
 use crate::layers::track::Situation;
 
@@ -16,6 +16,7 @@ const CHECKS: &[CheckFn] = &[
     consent::approval,
     consent::ledger_is_ours,
     admission::wanted_and_in_sync,
+    server_line::usable,
     drain::asked_for_and_replaced,
     removal::complete_view,
     tolerance::floor,

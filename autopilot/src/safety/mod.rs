@@ -33,7 +33,7 @@ pub use preconditions::{
 };
 pub use proposal::{in_need_of_new_data, proposal_for};
 pub use removal::{MEMBER_UNIDENTIFIED, NOT_DEAD_YET, require_complete_view, require_silence};
-pub use server_line::{ClientHost, UNUSABLE_ADDRESS, client_host, new_line, returning_line};
+pub use server_line::{ClientHost, UNUSABLE_ADDRESS, client_host, leads_to, new_line, returning_line};
 pub use stop::{EPHEMERAL_VOLUME, ROLLING_OUT, STALE_CLUSTER_SIZE};
 pub use tolerance::{NO_GAIN, VOTER_FLOOR};
 pub use view::{ConfigMember, View};

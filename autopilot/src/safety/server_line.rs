@@ -5,8 +5,10 @@ use zk_exporter::assess::Member;
 use zk_exporter::discover::{Address, Host};
 use zk_exporter::membership::{PeerAddress, Seat, Server};
 
+use super::case::Case;
 use super::view::View;
 use crate::layers::model::{Wait, wait_reasons};
+use crate::layers::track::DatedLedger;
 
 wait_reasons! {
     /// No server line can safely be made from the member's declared address.
@@ -52,7 +54,6 @@ pub fn new_line(view: &View<'_>, member: &Member, seat: Seat) -> Result<Server, 
     })?;
 
     // The member's `conf` shows one address, and only its port for clients. The rest must follow from the other lines.
-    let shape = |line: &Server| (line.peers.len(), client_host(line) == Some(ClientHost::Local));
     if view.config.servers.values().any(|line| line.id != conf.id && shape(line) != shape(model.server)) {
         return Err(refuse(
             "the other lines differ in their number of addresses, or in whether clients are kept to loopback; add it \
@@ -80,6 +81,31 @@ pub fn new_line(view: &View<'_>, member: &Member, seat: Seat) -> Result<Server, 
     Ok(Server { id: conf.id, seat, peers: vec![PeerAddress { host, quorum_port, election_port }], client })
 }
 
+fn shape(line: &Server) -> (usize, bool) {
+    (line.peers.len(), client_host(line) == Some(ClientHost::Local))
+}
+
+/// Whether the line has the member's declared name and, if it shows them, the ports that it listens on.
+pub fn leads_to(line: &Server, member: &Member) -> bool {
+    let ports = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok()?.peer_ports);
+    line.peers.iter().any(|peer| {
+        peer.host.resembles(&member.address.host) && ports.is_none_or(|it| it == (peer.quorum_port, peer.election_port))
+    })
+}
+
+/// A line keeps the addresses that are committed, or were until a detach, or else it leads to a wanted member.
+pub(super) fn usable(case: &Case<'_>) -> Result<(), Wait> {
+    let (view, detached) = (case.view, case.view.tracker.ledger.get().and_then(DatedLedger::detached));
+    let is_usable = |line: &&Server| {
+        let mut known = view.config.servers.get(&line.id).into_iter().chain(&detached);
+        known.any(|known| known.peers == line.peers) || view.wanted().any(|(member, _)| leads_to(line, member))
+    };
+    match case.draft.action.changes().0.iter().find(|line| !is_usable(line)) {
+        Some(line) => Err(case.refuse(UNUSABLE_ADDRESS, &format!("`{line}` leads to no declared member"))),
+        None => Ok(()),
+    }
+}
+
 /// Where a line lets clients in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -103,24 +129,27 @@ pub fn client_host(line: &Server) -> Option<ClientHost> {
 /// The line that we took out of the config for a member that is back, or is about to be.
 pub fn returning_line(view: &View<'_>, member: &Member) -> Option<Server> {
     let is_its = |line: &Server| {
-        let is_named = line.peers.iter().any(|peer| peer.host.resembles(&member.address.host));
-        is_named
+        leads_to(line, member)
+            && view.config.servers.values().all(|other| shape(other) == shape(line))
             && member.id.is_none_or(|id| id == line.id)
             && view.config.seat(line.id).is_none()
             && !view.tracker.is_foreign(line.id)
     };
     let line = view.tracker.ledger.get()?.removed().filter(is_its).exactly_one().ok()?;
     let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
+    let ports = |line: &Server| {
+        let peers = line.peers.iter().map(|peer| (peer.quorum_port, peer.election_port));
+        (peers.collect_vec(), line.client.as_ref().map(|client| client.port))
+    };
     let is_back = match conf {
-        Some(conf) => {
-            let is_on = |ports| line.peers.iter().any(|peer| (peer.quorum_port, peer.election_port) == ports);
-            conf.peer_ports.is_none_or(is_on)
-                && line.client.as_ref().is_none_or(|client| Some(client.port) == conf.client_port)
-        }
-        // A pod has the ports that it had. pravega's start script registers a member by itself, and one that
+        Some(conf) => line.client.as_ref().is_none_or(|client| Some(client.port) == conf.client_port),
+        // A pod has the ports of the others. pravega's start script registers a member by itself, and one that
         // `removeAfter` has removed was wanted all along.
         None => {
-            view.members.is_stateful_set() && view.members.pravega().is_none() && view.policy.remove_after.is_none()
+            view.members.is_stateful_set()
+                && view.members.pravega().is_none()
+                && view.policy.remove_after.is_none()
+                && view.config.servers.values().all(|other| ports(other) == ports(&line))
         }
     };
     is_back.then_some(line)

@@ -51,7 +51,7 @@ pub(super) fn can_start_again(case: &Case<'_>) -> Result<(), Wait> {
         return Err(no_majority());
     }
     // The leader counts a member that is still receiving a snapshot, and a stop would only begin that again.
-    if half_done(view).is_none() {
+    if half_done(view).is_none() || !matches!(case.draft.action, Action::SetDataAside(..)) {
         require_complete_view(view)?;
     }
     match view.tracker.cluster_size.and_then(|reading| reading.size) {
@@ -70,6 +70,11 @@ pub(super) fn one_at_a_time(case: &Case<'_>) -> Result<(), Wait> {
     let (view, Some(MemberPod { set, pod, .. })) = (case.view, target(case)?) else { return Ok(()) };
     if let Some(other) = set.pods.values().find(|pod| pod.terminating) {
         require(Check::OneStop, false, || ROLLING_OUT.because(format!("Waiting for pod {} to stop.", other.name)))?;
+    }
+    if let Some(rebuild) = view.ledger().and_then(|ledger| ledger.pods.rebuild.as_ref()) {
+        require(Check::OneStop, matches!(case.draft.action, Action::SetDataAside(..)), || {
+            ROLLING_OUT.because(format!("Waiting for the rebuild of server {} to end.", rebuild.id))
+        })?;
     }
     if !matches!(case.draft.action, Action::Restart(_)) {
         return Ok(());

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use zk_exporter::membership::{Seat, ServerId};
 
 use super::case::Case;
+use super::consent::half_done;
 use super::preconditions::UNSAFE;
 use super::removal::require_silence;
 use super::view::{ConfigMember, View};
-use crate::layers::model::{Check, Intent, Wait, require, wait_reasons};
+use crate::layers::model::{Action, Check, Intent, Wait, require, wait_reasons};
 
 wait_reasons! {
     /// The step would take the voters below the floor.
@@ -37,7 +38,9 @@ fn keeps_tolerance(case: &Case<'_>, check: Check, mut voters: BTreeSet<ServerId>
     require(check, after.is_some(), || {
         case.refuse(UNSAFE, &format!("it would leave no quorum of {adjective} voters"))
     })?;
-    require(check, after >= before || case.drained().next().is_some(), || {
+    // A claim that is deleted cannot be brought back, so its rebuild is finished even if the member has recovered.
+    let ends_rebuild = matches!(case.draft.action, Action::SetDataAside(..)) && half_done(case.view).is_some();
+    require(check, after >= before || case.drained().next().is_some() || ends_rebuild, || {
         case.refuse(UNSAFE, "it would lower the failure tolerance")
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Ensemble;
 use crate::install::NAMESPACE;
-use crate::{Authority, Network, Subnet, eventually};
+use crate::{Authority, Network, Role, Subnet, eventually};
 
 const SETTINGS: &[(&str, &str)] = &[
     ("tickTime", "500"),
@@ -37,6 +37,8 @@ const PROPERTIES: &[(&str, &str)] = &[
 /// Names are fixed at the start, so that running members can resolve one that is added later.
 const NAMED_IDS: u32 = 32;
 
+type ServerLine = fn(&Ensemble, u32, Role) -> String;
+
 /// Three voters, unless told otherwise.
 #[must_use]
 pub struct Builder {
@@ -45,6 +47,7 @@ pub struct Builder {
     divergent: bool,
     pub(super) on_hosts: bool,
     pub(super) static_client_port: bool,
+    pub(super) server_line: Option<ServerLine>,
     pub(super) settings: BTreeMap<String, String>,
     pub(super) properties: BTreeMap<String, String>,
     pub(super) names: BTreeMap<u32, String>,
@@ -59,6 +62,7 @@ impl Builder {
             divergent: false,
             on_hosts: false,
             static_client_port: false,
+            server_line: None,
             settings: owned(SETTINGS),
             properties: owned(PROPERTIES),
             names: BTreeMap::new(),
@@ -93,6 +97,12 @@ impl Builder {
     /// incremental reconfig: append `;` and the member's address.
     pub fn static_client_port(mut self) -> Self {
         self.static_client_port = true;
+        self
+    }
+
+    /// Writes each member's line with this, in place of the usual shape.
+    pub fn server_lines(mut self, line: ServerLine) -> Self {
+        self.server_line = Some(line);
         self
     }
 

@@ -20,6 +20,9 @@ pub struct StoredConfig {
 impl Ensemble {
     /// The member's line for a dynamic file or a reconfig: `server.N=host:2888:3888:role;host:2181`.
     pub fn server_line(&self, id: u32, role: Role) -> String {
+        if let Some(line) = self.options.server_line {
+            return line(self, id, role);
+        }
         let host = self.host(id);
         let client = match (self.options.static_client_port, self.options.on_hosts) {
             (true, _) => String::new(),

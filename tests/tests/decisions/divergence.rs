@@ -1,6 +1,7 @@
 //! Members that hold another dynamic config than the leader.
 
-use zk_exporter::membership::ServerId;
+use zk_autopilot::layers::planner::Step;
+use zk_exporter::membership::{Server, ServerId};
 use zk_exporter::probe::{Probe, Zxid};
 
 use crate::sketch::State::{Down, Hidden, Serving, Stranded};
@@ -40,6 +41,49 @@ fn a_line_that_only_the_leader_has_is_not_spread_but_removed_once_it_is_known_to
     story.skip(5);
     let step = story.look().unwrap();
     assert_eq!((step.kind.name, step.result().summary().as_str()), ("recommit", "1,2,3"));
+}
+
+/// Gives these members this line in place of their own for the same server.
+fn rewrite(probes: &mut [Probe], line: &str) {
+    let line = Server::parse(line).unwrap();
+    for probe in probes {
+        probe.conf.as_mut().unwrap().membership.as_mut().unwrap().servers.insert(line.id, line.clone());
+    }
+}
+
+#[test]
+fn of_two_addresses_only_the_declared_one_is_committed_whoever_holds_it() {
+    type Distortion = fn(&mut Vec<Probe>);
+    let cases: [(Distortion, &str); 3] = [
+        (|it| rewrite(&mut it[1..], "server.3=typo:2888:3888;2181"), "zk3"),
+        (|it| rewrite(&mut it[..1], "server.3=typo:2888:3888;2181"), "zk3"),
+        (
+            |it| {
+                rewrite(&mut it[..1], "server.3=typo:2888:3888;2181");
+                rewrite(&mut it[1..], "server.3=other:2888:3888;2181");
+            },
+            "configs_differ",
+        ),
+    ];
+    for (distort, expected) in cases {
+        let mut story = three();
+        story.distort = distort;
+        story.run(5);
+        story.skip(5);
+        let host = |step: Step| step.result().servers[&ServerId(3)].peers[0].host.to_string();
+        assert_eq!(story.look().map_or_else(|wait| wait.reason.name.to_owned(), host), expected);
+    }
+}
+
+#[test]
+fn a_leader_that_lacks_a_wanted_voter_does_not_take_its_vote_while_it_is_down() {
+    let mut story = Story::new(Sketch::new(&[1, 2, 3], &[]), listed(&[1, 2, 3, 9], &[], &[]));
+    story.world.edited.extend([(2, VOTER), (3, VOTER)]);
+    assert_eq!(story.run(HOUR), "configs_differ");
+    story.world.set(Serving, &[9]);
+    story.world.edited.insert(9, VOTER);
+    assert_eq!(story.run(HOUR), "10s recommit 2, nothing_to_do");
+    assert_eq!(story.world.voters(), [1, 2, 3, 9]);
 }
 
 #[test]

@@ -52,6 +52,17 @@ fn one_that_has_served_another_history_or_has_other_ports_does_not_get_its_old_l
 }
 
 #[test]
+fn a_pod_does_not_get_its_old_line_once_the_others_have_another_shape_or_port() {
+    for client in ["127.0.0.1:2181", "0.0.0.0:2182"] {
+        let mut story = scaled_down_to(4);
+        story.members = stateful_set(5, &[]);
+        let removed = story.ledger.steps.iter_mut().find_map(|step| step.removed.as_mut()).unwrap();
+        *removed = removed.replace("0.0.0.0:2181", client);
+        assert_eq!(story.run(HOUR), "member_not_ready");
+    }
+}
+
+#[test]
 fn one_that_was_removed_for_being_dead_gets_its_place_when_it_serves_and_not_before() {
     let mut story = Story::new(Sketch::new(&[1, 2, 3, 4, 5], &[]).with(Down, &[3]), listed(&[1, 2, 3, 4, 5], &[], &[]));
     story.policy.remove_after = Some(Duration::from_secs(1800));

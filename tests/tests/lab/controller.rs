@@ -301,6 +301,11 @@ async fn the_status_says_whether_a_scale_to_zero_would_lose_the_data() {
         let status = install.await_status(name, "its target", |status| status["scaleTarget"]["name"] == name).await;
         assert_eq!(status["scaleToZeroLosesData"] == true, loses, "{name}");
     }
+
+    // Its claim is for something else, which only the member's own dataDir shows.
+    let ensemble = Ensemble::builder().voters(1).start().await;
+    install.cluster.create_pod(NAMESPACE, "claimed", 0, ensemble.ip(1)).await;
+    install.await_status("claimed", "where the data is", |status| status["scaleToZeroLosesData"] == true).await;
     let refused = install.command("scale deleted --to 0");
     assert!(!refused.success && refused.stderr.contains("can delete all the data"), "{refused:?}");
 }

@@ -36,9 +36,20 @@ async fn a_lock_that_no_session_owns_is_named_and_adopt_the_annotation_or_releas
     eventually("the lock to go", is_gone).await;
     assert!(controller.terminate().success());
 
+    // The one token for a hand-over lifts both.
+    leave_a_lock(&ensemble).await;
+    install.kubectl("delete zke orders");
+    install.apply("renamed", &format!("members: ['{}'], mode: Repair", ensemble.address(1)));
+    let controller = install.controller("a", "--allow-members 127.*").await;
+    let status = install.await_waiting("renamed", "other_owner").await;
+    assert!(install.cluster.kubectl(&command_in(text(&status["waiting"]["message"]))[1..], None).success);
+    let is_renamed = async || ledger(&ensemble, 1).await.filter(|it| it["owner"] == "prod/renamed");
+    eventually("the hand-over", is_renamed).await;
+    assert!(controller.terminate().success());
+
     leave_a_lock(&ensemble).await;
     let released =
-        Program::run("zk-autopilot", ["release", "--members", &ensemble.address(1), "--owner", "prod/orders"]);
+        Program::run("zk-autopilot", ["release", "--members", &ensemble.address(1), "--owner", "prod/renamed"]);
     assert!(released.success && ledger(&ensemble, 1).await.is_none(), "{released:?}");
 }
 
@@ -85,4 +96,14 @@ async fn new_credentials_take_over_their_own_ledger_and_not_another_owners() {
     await_waiting(&new, "nothing_to_do").await;
     assert_eq!(ledger(&ensemble, 1).await, Some(before));
     assert_eq!(stranger.set_data("/zk-autopilot", b"{}", None).await.unwrap_err(), Error::NoAuth);
+    assert!(new.terminate().success());
+
+    // A write gives the znode a version that making it again resets.
+    let (members, path) = (ensemble.address(1), file.path().to_str().unwrap());
+    let command =
+        |name| Program::run("zk-autopilot", [name, "--members", &members, "--owner", "next", "--digest-file", path]);
+    assert!(command("adopt").success);
+    std::fs::write(&file, "newest:secret").unwrap();
+    let released = command("release");
+    assert!(released.success && ledger(&ensemble, 1).await.is_none(), "{released:?}");
 }

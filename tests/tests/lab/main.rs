@@ -19,6 +19,7 @@ mod fleet;
 mod guard;
 mod impostors;
 mod ledger;
+mod lines;
 mod logs;
 mod owner;
 mod reach;

@@ -15,7 +15,7 @@ pub fn with_acls(builder: Builder) -> Builder {
     builder.property("zookeeper.skipACL", "no").property("zookeeper.DigestAuthenticationProvider.superDigest", digest)
 }
 
-fn secure_members(ensemble: &Ensemble) -> String {
+pub fn secure_members(ensemble: &Ensemble) -> String {
     format!("--members {0}:2281,{1}:2281,{2}:2281", ensemble.ip(1), ensemble.ip(2), ensemble.ip(3))
 }
 

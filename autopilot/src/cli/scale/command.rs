@@ -22,6 +22,8 @@ use crate::layers::k8s::{ApiError, CALL_TIMEOUT, bounded};
 const POLL: Duration = Duration::from_millis(500);
 /// How long a refusal of the new size is tried again: the guard sees a new status a moment after we do.
 const GUARD_LAG: Duration = Duration::from_secs(15);
+/// How long a drained member may take to serve again. One that is stranded must not hold the scale-down up.
+const SYNC_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -59,12 +61,18 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     let goal = Goal { from: first.replicas(), to: flags.to, keeps_volumes: flags.keep_volumes };
     let mut progress = Progress::since(&first);
     progress.say(&format!("Scaling {} from {} to {}.", flags.name, goal.from, goal.to))?;
-    let mut first_resize = None;
+    let (mut first_resize, mut drained_at) = (None, None);
     while Instant::now() < deadline {
         match read_state(&cluster, &flags.name).await {
             Ok(state) => {
                 progress.tell_news(&state, goal)?;
-                match next_move(&state, goal) {
+                let next = match next_move(&state, goal) {
+                    Move::AwaitSync(_) if drained_at.get_or_insert_with(Instant::now).elapsed() > SYNC_PATIENCE => {
+                        Move::Resize
+                    }
+                    next => next,
+                };
+                match next {
                     Move::Done(summary) => return progress.say(&summary),
                     Move::Refuse(why) => return Err(failure(&why)),
                     next => {
@@ -133,6 +141,7 @@ async fn make(
             let patched = bounded(CALL_TIMEOUT, sets.patch_scale(set, &params, &replicas)).await;
             (format!("Set the replicas of StatefulSet {set} to {}", goal.to), patched.map(drop))
         }
+        Move::AwaitSync(pods) => return Ok(format!("Waiting for {} to serve as observers.", pods.join(", "))),
         Move::Dismiss(pod, uid) => {
             let params =
                 DeleteParams::default().preconditions(Preconditions { uid: Some(uid), resource_version: None });

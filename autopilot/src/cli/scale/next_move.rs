@@ -34,6 +34,8 @@ pub enum Move {
     /// Make this `spec.retire`.
     Retire(Vec<String>),
     Resize,
+    /// These pods have lost their votes and are syncing again. Resize once they have, or have had their time.
+    AwaitSync(Vec<String>),
     /// Delete the pod with this name and UID, which the controller may not evict.
     Dismiss(String, String),
     Wait(String),
@@ -124,8 +126,14 @@ fn shrink(state: &ClusterState, status: &EnsembleStatus, goal: Goal) -> Move {
     let voting = status.members.iter().filter(is_leaving).filter(|member| member.voting);
     let voting = state.pod_names(voting.filter_map(|member| state.ordinal_of(member)));
     let is_safe = status.min_quorum_replicas.is_some_and(|least| least.unsigned_abs() <= goal.to);
+    // One that is stopped in that sync can be left with an epoch that is older than its log, and never start again.
+    // Under pravega's operator its volume is of no further use anyway.
+    let is_syncing = |it: &&MemberStatus| it.state != "down" && it.role.as_deref() != Some("observer");
+    let syncing = status.members.iter().filter(is_leaving).filter(is_syncing);
+    let syncing = state.pod_names(syncing.filter_map(|member| state.ordinal_of(member)));
     match (voting.is_empty(), is_safe) {
-        (true, true) => Move::Resize,
+        (true, true) if syncing.is_empty() || state.cluster.is_some() => Move::Resize,
+        (true, true) => Move::AwaitSync(syncing),
         (true, false) => waiting("for the remaining pods to hold a quorum", status),
         (false, _) => waiting(&format!("for the votes of {} to be taken", voting.join(", ")), status),
     }

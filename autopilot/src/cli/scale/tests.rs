@@ -45,6 +45,20 @@ fn no_pod_is_retired_while_the_quorum_may_be_an_impostors() {
 }
 
 #[test]
+fn a_drained_member_is_not_stopped_while_it_syncs_again() {
+    for (state, role, expected) in [
+        ("deposed", Some("leader"), Move::AwaitSync(vec!["zk-2".into()])),
+        ("not serving", None, Move::AwaitSync(vec!["zk-2".into()])),
+        ("serving", Some("observer"), Move::Resize),
+        ("down", None, Move::Resize),
+    ] {
+        let member = json!({"address": "zk-2.zk:2181", "state": state, "role": role, "voting": false, "wanted": false});
+        let drained = cluster_state(&["zk-2"], json!({"members": [member], "minQuorumReplicas": 2}));
+        assert_eq!(next_move(&drained, to(2)), expected);
+    }
+}
+
+#[test]
 fn it_goes_back_on_its_own_retirements_and_on_no_others() {
     let interrupted = cluster_state(&["zk-1", "zk-2"], json!({}));
     assert_eq!(next_move(&interrupted, to(3)), Move::Retire(Vec::new()));

@@ -32,7 +32,9 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
         _ => (
             members.filter(|it| it.is_stateful_set()).map(|it| count(scaling::min_quorum_replicas(report, it))),
             members.and_then(MemberList::stateful_set).map(scaling::scale_target),
-            members.and_then(MemberList::stateful_set).is_some_and(|set| set.loses_data_at_zero),
+            members
+                .and_then(MemberList::stateful_set)
+                .is_some_and(|set| scaling::loses_data_at_zero(assessment, set, stored.scale_to_zero_loses_data)),
         ),
     };
 

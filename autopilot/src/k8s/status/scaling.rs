@@ -9,7 +9,7 @@ use zk_exporter::membership::{Seat, majority};
 use super::subject::Subject;
 use crate::layers::crd::{FindingStatus, ScaleTarget, UnfitVolume};
 use crate::layers::k8s::workload::pravega;
-use crate::layers::model::{DeclaredMember, Intent, MemberList, PodState, StatefulSetState};
+use crate::layers::model::{DeclaredMember, Intent, MemberList, Pod, PodState, StatefulSetState, Storage};
 use crate::layers::report::Report;
 
 fn replicas(members: &MemberList) -> impl Iterator<Item = &DeclaredMember> {
@@ -31,6 +31,15 @@ pub(super) fn min_quorum_replicas(report: &Report, members: &MemberList) -> usiz
         }
     };
     (1..replicas.len()).find(is_enough).unwrap_or(replicas.len())
+}
+
+/// Only a member that serves says where its data is, so without a quorum what was `stored` stands.
+pub(super) fn loses_data_at_zero(assessment: &Assessment, set: &StatefulSetState, stored: bool) -> bool {
+    let storage = |(address, pod): (_, &Pod)| {
+        Some(pod.storage(&assessment.member_at(address)?.probe.as_ref()?.conf.as_ref().ok()?.data_dirs))
+    };
+    let least = set.pods.iter().filter_map(storage).min();
+    set.loses_data_at_zero || least.map_or(stored && assessment.quorum != Quorum::Held, |it| it == Storage::Ephemeral)
 }
 
 pub(super) fn scale_target(set: &StatefulSetState) -> ScaleTarget {

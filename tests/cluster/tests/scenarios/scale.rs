@@ -13,6 +13,9 @@ fn a_plain_ensemble_shrinks_by_a_retirement_and_grows_again_on_its_retained_volu
 
     resource.change(json!({"retire": ["zk-3", "4"]}));
     resource.until("both to be drained", |status| status["voters"] == 3 && status["minQuorumReplicas"] == 2);
+    resource.until("both to have synced again", |status| {
+        ["zk-3", "zk-4"].iter().all(|pod| status.member(pod)["role"] == "observer")
+    });
     ensemble.resize(3).ok();
     ensemble.await_size(3);
     load.assert_nothing_lost();

@@ -109,6 +109,24 @@ fn a_successor_needs_no_new_approval_and_no_new_wait() {
 }
 
 #[test]
+fn no_other_member_is_restarted_while_a_rebuild_has_begun() {
+    let mut story = deployed(Sketch::new(&[1, 2, 3, 4, 5], &[]).with(Stranded, &[5]), 5);
+    story.policy.min_voters = 5;
+    story.run(600);
+    story.approve();
+    let step = story.look().unwrap();
+    story.begin(&step);
+    story.redeploy(|set| set.claims.get_mut(&4).unwrap()[0].terminating = true);
+    story.refuse(&step, 3600);
+    story.world.set(Stranded, &[4]);
+    assert_eq!(story.run(600), "step_failed");
+
+    story.world.set(Serving, &[4, 5]);
+    story.skip(3600);
+    assert_eq!(story.run(0), "0s rebuild 5, nothing_to_do", "it is finished although the member has recovered");
+}
+
+#[test]
 fn a_withdrawn_approval_stops_a_rebuild_until_a_claim_has_been_deleted_and_not_after() {
     for (deleted, told) in [(false, "approval"), (true, "0s rebuild 3, approval")] {
         let mut story = crashing();

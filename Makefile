@@ -85,11 +85,13 @@ chaos:
 	$(BUILD)
 	target/debug/zk-chaos $(if $(SEED),--seed $(SEED)) $(if $(MINUTES),--minutes $(MINUTES))
 
-# A macro declares the repairs' modules, so `cargo fmt` does not find them.
+# A macro declares the repairs' modules, so `cargo fmt` does not find them. The autopilot is linted again
+# without the tests' feature, which makes its layers public and so hides dead code.
 lint:
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check autopilot/src/repairs/*.rs
 	cargo clippy --locked --workspace --lib --bins --tests --test '*' -- -D warnings
+	cargo clippy --locked -p zk-autopilot -- -D warnings
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 	@found=$$($(ENSURE) shellcheck) && "$${found#SHELLCHECK=}" -x $(SCRIPTS)

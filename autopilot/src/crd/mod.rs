@@ -13,5 +13,5 @@ pub use policy::PolicySpec;
 pub use proposal::{APPROVE, Evidence, ProposalStatus};
 pub use scaling::{Recovery, ScaleTarget, UnfitVolume};
 pub use source::{DEFAULT_CLUSTER_DOMAIN, PravegaSource, StatefulSetSource};
-pub use spec::{EnsembleSpec, ProbeBy, RepairsSpec, ScaleGuard, ZookeeperEnsemble, crd_yaml};
+pub use spec::{EnsembleSpec, ProbeBy, ScaleGuard, ZookeeperEnsemble, crd_yaml};
 pub use status::{EnsembleStatus, FindingStatus, MemberStatus, NextStep, StepRecord, Waiting};

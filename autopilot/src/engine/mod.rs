@@ -10,9 +10,7 @@ mod reconcile;
 mod zookeeper;
 
 pub use context::Timing;
-pub use execute::UNSETTLED;
-pub use locked_ledger::{LOCK_STUCK, LOCKED};
-pub use overtaking::OVERTAKEN;
+pub use locked_ledger::LOCKED;
 pub use platform::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED, no_pods};
-pub use reconcile::{Engine, INTERNAL_ERROR};
+pub use reconcile::Engine;
 pub use zookeeper::{OtherLock, Stored, ZkClient, ZkSession};

@@ -2,4 +2,4 @@
 
 mod registry;
 
-pub use registry::{Registration, Registry, ReportSource};
+pub use registry::{Registration, Registry};

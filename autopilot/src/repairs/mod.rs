@@ -2,7 +2,7 @@
 
 mod repair;
 
-pub use repair::{Drafts, Needs, Repair, Settle};
+pub use repair::{Needs, Repair, Settle};
 
 macro_rules! repairs {
     ($($name:ident,)+) => {

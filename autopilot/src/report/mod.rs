@@ -1,5 +1,6 @@
 //! What an engine last saw, decided and did, and the ways of showing it.
 
+#[cfg(feature = "switches")]
 mod grants;
 mod log;
 mod metrics;
@@ -7,8 +8,9 @@ mod panel;
 mod recent;
 mod state;
 
+#[cfg(feature = "switches")]
 pub use grants::grant_rules;
-pub use log::{log_changes, log_step};
+pub use log::log_changes;
 pub use metrics::{FAMILIES, metric_reference, record_metrics, record_posts};
 pub use panel::panel;
 pub use recent::{RECENT_STEPS, recent_steps};

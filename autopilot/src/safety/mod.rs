@@ -21,19 +21,17 @@ mod view;
 pub use admission::{MEMBER_NOT_READY, STABILIZING, require_stability};
 pub use case::{Consent, Pacing, Terms};
 pub use claim::{may_be_impostor, may_claim};
-pub use config_version::CONFIG_VERSION_AHEAD;
 pub use consent::{APPROVAL, NO_ALERT, half_done};
 pub use diagnosis::{Cause, Diagnosis, MAX_RESTARTS, restart_ruled_out};
 pub use judge::judge;
 pub use member_pod::{MemberPod, member_pods};
-pub use pacing::{COOLDOWN, FLAPPING};
 pub use preconditions::{
-    CONFIGS_DIFFER, FOREIGN_DATA, LEADER_UNREADABLE, NO_MAJORITY, NOT_ZOOKEEPER, RECONFIG_DISABLED, STANDALONE, UNSAFE,
-    VIEW_INCOMPLETE, WEIGHTED_QUORUM, reconfig_disabled, with_dynamic_config, with_leader,
+    CONFIGS_DIFFER, LEADER_UNREADABLE, NO_MAJORITY, UNSAFE, VIEW_INCOMPLETE, reconfig_disabled, with_dynamic_config,
+    with_leader,
 };
 pub use proposal::{in_need_of_new_data, proposal_for};
-pub use removal::{MEMBER_UNIDENTIFIED, NOT_DEAD_YET, require_complete_view, require_silence};
-pub use server_line::{ClientHost, UNUSABLE_ADDRESS, client_host, leads_to, new_line, returning_line};
-pub use stop::{EPHEMERAL_VOLUME, ROLLING_OUT, STALE_CLUSTER_SIZE};
-pub use tolerance::{NO_GAIN, VOTER_FLOOR};
+pub use removal::{NOT_DEAD_YET, require_silence};
+pub use server_line::{ClientHost, client_host, leads_to, new_line, returning_line};
+pub use stop::EPHEMERAL_VOLUME;
+pub use tolerance::VOTER_FLOOR;
 pub use view::{ConfigMember, View};

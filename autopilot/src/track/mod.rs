@@ -16,11 +16,10 @@ pub use cluster_size::ClusterSize;
 pub use dated_ledger::DatedLedger;
 pub use foreign::backed_leader;
 pub use leader::{
-    DUPLICATE_MEMBER, NO_SINGLE_LEADER, QUORUM_LOST, QUORUM_UNKNOWN, SECOND_ENSEMBLE, leader_beside, majority_serves,
-    most_serve, settled_config, sole_leader,
+    NO_SINGLE_LEADER, QUORUM_LOST, QUORUM_UNKNOWN, SECOND_ENSEMBLE, leader_beside, majority_serves, most_serve,
+    settled_config, sole_leader,
 };
 pub use ledger_cache::LedgerCache;
-pub use members::MemberHistory;
 pub use situation::Situation;
 pub use tracker::Tracker;
-pub use znode_counts::{Difference, ZnodeCounts, znode_surplus};
+pub use znode_counts::{Difference, znode_surplus};

@@ -5,5 +5,4 @@ mod errors;
 mod reconfig;
 
 pub use client::{LiveClient, LiveSession};
-pub use errors::UNAUTHORIZED;
 pub use reconfig::reconfigure;

@@ -82,7 +82,13 @@ impl Rest<'_> {
         let has_pods = spec.stateful_set;
         let is_true = match reason {
             "config_version_ahead" => return config.version >> 32 > self.leader.epoch,
-            "configs_differ" => return Ids::ALL.iter().any(|id| world.zk.servers[id].config.version > config.version),
+            "configs_differ" => {
+                let absent = spec.wanted() - serving - config.voters;
+                let disputes =
+                    |it: &Serving| it.config.version == config.version && !(it.config.voters & absent).is_empty();
+                return !self.look.such_that(disputes).is_empty()
+                    || Ids::ALL.iter().any(|id| world.zk.servers[id].config.version > config.version);
+            }
             "restart_off" => has_pods && !spec.restarts && !stranded.is_empty(),
             "ephemeral_volume" => has_pods && world.pods.ephemeral && !stranded.is_empty(),
             "approval" => has_pods && !stranded.is_empty(),

@@ -120,9 +120,10 @@ impl World {
                 outcome if is_gone.is_some() => outcome != StepOutcome::Applied || is_gone == Some(true),
                 StepOutcome::Pending => true,
                 StepOutcome::Would => false,
-                StepOutcome::Applied => {
-                    landed.map_or(has_twin, |(sent, old)| sent.change.made_to(*old).seats() == seats)
-                }
+                StepOutcome::Applied => landed.map_or(has_twin, |(sent, old)| {
+                    let is_edited = sent.assessed != Some(*old) && self.record.deployed.contains(old);
+                    sent.change.made_to(*old).seats() == seats || is_edited
+                }),
                 StepOutcome::Stale | StepOutcome::Failed => landed.is_none(),
                 StepOutcome::Unknown => self.zk.trees[history].config.version != entry.from_version,
             };

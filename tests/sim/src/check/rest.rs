@@ -178,9 +178,11 @@ impl Rest<'_> {
         let drainable = (config.voters & serving & (spec.retired | spec.observers))
             .such_that(|_| above_floor > 0 && (config.voters - serving).is_empty())
             .such_that(|_| config.voters.len() > spec.wanted_voters().len());
-        // A line that only the leader has may be that of a member whose id is unknown.
-        let divergent =
-            self.look.such_that(|it| it.config != config && (identified || config.members() == it.config.members()));
+        let divergent = self.look.such_that(|it| it.config != config);
+        // A line that only the leader has may be that of a member whose id is unknown, and holds back every step.
+        if !identified && !self.look.such_that(|it| !(config.members() - it.config.members()).is_empty()).is_empty() {
+            return Ids::NONE;
+        }
         let owed = divergent | ready | demotable | departed | drainable;
         // One step may wait for another, so a member that is fought over can hold up the rest.
         owed.such_that(|_| !Ids::ALL.iter().any(|id| self.is_fought_over(id)))

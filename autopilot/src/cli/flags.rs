@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use zk_exporter::access::AccessSource;
 use zk_exporter::discover::AddressList;
 use zk_exporter::process::{self, Failure, LogFlags, duration};
+use zk_exporter::survey::SurveyOptions;
 use zk_exporter::web::{Listener, MetricFlags, Tokens, WebFlags};
 
 use crate::layers::alerts::{DEFAULT_TTL, Receiver};
@@ -99,6 +100,12 @@ pub struct DesiredFlags {
     #[arg(long, env = "ZK_AUTOPILOT_MIN_VOTERS", value_name = "N", default_value_t = Policy::default().min_voters)]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=128))]
     min_voters: usize,
+    /// Also prove that a write commits through each member, at most every 10s and in any mode. It changes no znode.
+    #[arg(long, env = "ZK_AUTOPILOT_CANARY", value_parser = clap::builder::BoolishValueParser::new())]
+    canary: bool,
+    /// Take the members, less any observers, for all the voters where nothing shows who votes.
+    #[arg(long, env = "ZK_AUTOPILOT_MEMBERS_ARE_VOTERS", value_parser = clap::builder::BoolishValueParser::new())]
+    members_are_voters: bool,
 }
 
 impl DesiredFlags {
@@ -109,7 +116,8 @@ impl DesiredFlags {
             let dead_after = duration::show(dead_after);
             return Err(Failure::Usage(format!("--remove-after must be at least --dead-after, which is {dead_after}")));
         }
-        Ok(DesiredState::new(mode, policy, self.members.list()?, access.current().clone()))
+        let survey = SurveyOptions::new(self.canary, self.members_are_voters);
+        Ok(DesiredState { survey, ..DesiredState::new(mode, policy, self.members.list()?, access.current().clone()) })
     }
 }
 

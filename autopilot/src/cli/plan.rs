@@ -30,7 +30,9 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     let source = AccessSource::open(flags.access.files()).map_err(Failure::Usage)?;
     let desired = flags.desired.desired(Mode::Repair, &source)?;
     let (members, access) = (&desired.members, Access { config_refresh: None, ..desired.access.clone() });
-    let assessment = Survey::default().look(&members.targets(), &access, flags.probe.timeout, |_| true).await;
+    let mut survey = Survey::default();
+    survey.set_options(desired.survey);
+    let assessment = survey.settled_verdict(&members.targets(), &access, flags.probe.timeout).await;
     let (mut tracker, now) = (Tracker::default(), Instant::now());
     tracker.observe(&assessment, members, now, Duration::ZERO);
     let situation = Situation::new(&assessment, &desired, &tracker, now);
@@ -50,7 +52,7 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     }
     let step = decision.step().map_or("No step is planned.".to_owned(), describe);
     let wait = decision.wait().map(|wait| format!("Waiting: {}\n{}", wait.reason.name, paragraph(&wait.message)));
-    let parts = [check::headline(&assessment), step].into_iter().chain(wait);
+    let parts = [assessment.headline(), step].into_iter().chain(wait);
     let numbered = manual.iter().zip(1..).map(|(step, number)| paragraph(&format!("{number}. {step}")));
     let parts = parts.chain((!manual.is_empty()).then(|| format!("By hand:\n{}", numbered.format("\n"))));
     process::print(&(parts.format("\n\n").to_string() + "\n"))

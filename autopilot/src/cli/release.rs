@@ -39,7 +39,7 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     let assessment = client.probe(&targets, &access, flags.probe.timeout, |_| true).await;
     let entrance = assessment.members.iter().find(|member| member.declared && member.standing == Standing::InQuorum);
     let Some((config, entrance)) = settled_config(&assessment).zip(entrance) else {
-        let verdict = zk_exporter::check::headline(&assessment);
+        let verdict = assessment.headline();
         return Err(Failure::Runtime(format!(
             "cannot release the ensemble without one leader that answers conf. {verdict}"
         )));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use zk_exporter::access::Access;
-use zk_exporter::assess::{Assessment, Member};
+use zk_exporter::assess::{Assessment, Member, Verdict};
 use zk_exporter::discover::{Address, Target};
 use zk_exporter::membership::Membership;
 use zk_exporter::session::Session;
@@ -138,7 +138,7 @@ impl Link for Zookeeper {
         timeout: Duration,
         may_probe: impl Fn(&Address) -> bool + Send,
     ) -> Assessment {
-        self.0.probe(targets, access, timeout, may_probe).await
+        self.0.probe(targets, access, timeout, may_probe).await.into()
     }
 
     fn config(&self) -> Option<&Membership> {
@@ -205,8 +205,8 @@ impl<L: Link> ZkClient for AsPort<L> {
         access: &Access,
         timeout: Duration,
         may_probe: impl Fn(&Address) -> bool + Send,
-    ) -> Assessment {
-        self.0.probe(targets, access, timeout, may_probe).await
+    ) -> Verdict {
+        self.0.probe(targets, access, timeout, may_probe).await.into()
     }
 
     fn config(&self) -> Option<&Membership> {

@@ -44,7 +44,7 @@ impl Memory {
     }
 
     pub fn observe(&mut self, assessment: &Assessment, roster: &Roster, now: Instant, max_gap: Duration) {
-        self.change(|tracker| tracker.observe(assessment, &roster.members, now, max_gap));
+        self.change(|tracker| tracker.observe(&assessment.clone().into(), &roster.members, now, max_gap));
     }
 
     pub fn lose_sight(&mut self) {

@@ -54,7 +54,7 @@ impl From<Orders> for DesiredState {
 }
 
 impl From<DesiredState> for Orders {
-    fn from(DesiredState { mode, policy, members, consents, access, hold }: DesiredState) -> Self {
+    fn from(DesiredState { mode, policy, members, consents, access, hold, .. }: DesiredState) -> Self {
         let deployment = members.stateful_set().map(|set| Deployment::new(set.clone(), consents));
         Self { mode, policy: policy.into(), roster: Roster { members, deployment }, access, hold: hold.map(Into::into) }
     }

@@ -38,6 +38,7 @@ impl Situation<'_> {
     pub(super) fn with_current<T>(self, ask: impl FnOnce(track::Situation<'_>) -> T) -> T {
         let Self { assessment, roster, policy, memory, awaits_alert, now } = self;
         let (policy, consents, tracker) = (&(*policy).into(), &roster.consents(), &memory.tracker());
+        let assessment = &assessment.clone().into();
         ask(track::Situation { assessment, members: &roster.members, policy, consents, tracker, awaits_alert, now })
     }
 }
@@ -68,7 +69,7 @@ pub fn tidy(situation: Situation<'_>, ledger: &mut Ledger) {
 }
 
 pub fn forget_unwanted(ledger: &mut Ledger, assessment: &Assessment, roster: &Roster) {
-    ledger.change(|ledger| planner::forget_unwanted(ledger, assessment, &roster.members));
+    ledger.change(|ledger| planner::forget_unwanted(ledger, &assessment.clone().into(), &roster.members));
 }
 
 pub fn entrance<'a>(assessment: &'a Assessment, step: Option<&Step>) -> Option<&'a Member> {
@@ -77,11 +78,11 @@ pub fn entrance<'a>(assessment: &'a Assessment, step: Option<&Step>) -> Option<&
 
 pub fn may_claim(assessment: &Assessment, roster: &Roster, step: Option<&Step>) -> Result<(), Wait> {
     let step = step.cloned().map(planner::Step::from);
-    Ok(safety::may_claim(assessment, &roster.members, step.as_ref().map(|step| &step.action))?)
+    Ok(safety::may_claim(&assessment.clone().into(), &roster.members, step.as_ref().map(|step| &step.action))?)
 }
 
 pub fn manual_steps(assessment: &Assessment, roster: &Roster, min_voters: usize) -> Vec<String> {
-    planner::manual_steps(assessment, &roster.members, min_voters)
+    planner::manual_steps(&assessment.clone().into(), &roster.members, min_voters)
 }
 
 /// What a person should know beside the next step.

@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use zk_exporter::assess::Assessment;
 use zk_exporter::metrics::{Exposition, Selection};
-use zk_exporter::web::{Panel, Post, Scrape, Site, StatusCode, UnknownEnsemble};
+use zk_exporter::web::{EnsemblePanel, Panel, Post, Scrape, Site, StatusCode, UnknownEnsemble};
 
 use super::convert;
 use super::decision::{Brief, Decision};
@@ -28,9 +28,10 @@ pub mod log {
 
     pub fn changes(previous: Option<&Report>, assessment: &Assessment, decision: &Decision) {
         let decided = previous.map(|it| it.decision.clone().into());
+        let before = previous.map(|it| (*it.assessment).clone().into());
         report::log_changes(
-            previous.map(|it| &*it.assessment).zip(decided.as_ref()),
-            assessment,
+            before.as_ref().zip(decided.as_ref()),
+            &assessment.clone().into(),
             &decision.clone().into(),
         );
     }
@@ -70,6 +71,7 @@ impl Report {
         decision: Decision,
         time: Instant,
     ) -> Self {
+        let assessment = Arc::new(Arc::unwrap_or_clone(assessment).into());
         report::Report::succeed(previous.map(Into::into), brief.into(), assessment, decision.into(), time).into()
     }
 
@@ -96,7 +98,7 @@ impl From<Report> for report::Report {
     fn from(report: Report) -> Self {
         Self {
             spec: report.brief.into(),
-            assessment: report.assessment,
+            assessment: Arc::new(Arc::unwrap_or_clone(report.assessment).into()),
             decision: report.decision.into(),
             time: report.time,
             notes: report.notes.into(),
@@ -118,7 +120,7 @@ impl From<report::Report> for Report {
     fn from(report: report::Report) -> Self {
         Self {
             brief: report.spec.into(),
-            assessment: report.assessment,
+            assessment: Arc::new(Arc::unwrap_or_clone(report.assessment).into()),
             decision: report.decision.into(),
             time: report.time,
             notes: report.notes.into(),
@@ -192,6 +194,10 @@ impl Site for Board {
 
     async fn panels(&self, scrape: &Scrape) -> Result<Vec<Panel>, UnknownEnsemble> {
         self.0.panels(scrape).await
+    }
+
+    async fn ensemble_panels(&self, scrape: &Scrape) -> Result<Vec<EnsemblePanel>, UnknownEnsemble> {
+        self.0.ensemble_panels(scrape).await
     }
 
     async fn alerts(&self, post: Post) -> (StatusCode, String) {

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use crate::layers::crd::{
-    APPROVE, AdminSpec, DEFAULT_CLUSTER_DOMAIN, DigestSpec, Evidence, FindingStatus, MemberStatus, NextStep,
-    PolicySpec, PravegaSource, ProbeBy, ProposalStatus, Recovery, ScaleGuard, ScaleTarget, StatefulSetSource,
-    StepRecord, TlsSpec, UnfitVolume, Waiting, crd_yaml as crd,
+    APPROVE, AdminSpec, DEFAULT_CLUSTER_DOMAIN, DigestSpec, Evidence, FindingStatus, NextStep, PolicySpec,
+    PravegaSource, ProbeBy, ProposalStatus, Recovery, ScaleGuard, ScaleTarget, StatefulSetSource, StepRecord, TlsSpec,
+    UnfitVolume, Waiting, crd_yaml as crd,
 };
 use crate::layers::model::Mode;
 
@@ -170,4 +170,38 @@ impl PolicySpec {
     pub fn parse(&self) -> Result<super::orders::Policy, String> {
         self.to_policy().map(Into::into)
     }
+}
+
+/// One member: declared, or named by the config.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MemberStatus {
+    pub address: String,
+    /// Its server id, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<i64>,
+    /// serving, not serving, down, second ensemble, deposed, unclear, not probed or same server.
+    pub state: String,
+    /// What it says that it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+    /// Whether it has a vote in the committed config.
+    pub voting: bool,
+    /// Whether it is declared, and not retired.
+    pub wanted: bool,
+    /// The version of the config that it holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_version: Option<String>,
+    /// The voters and observers of that config.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config: Option<String>,
+    /// Its ZooKeeper version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The node of its pod.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+    /// What Kubernetes and DNS know of a member that is down or stranded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
 }

@@ -69,6 +69,12 @@ pub struct EnsembleSpec {
     /// What becomes of a scale-down below status.minQuorumReplicas. Unset, it is Warn in Observe mode and Deny otherwise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale_guard: Option<ScaleGuard>,
+    /// Also prove that a write commits through each member, at most every 10s and in any mode. It changes no znode.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub canary: bool,
+    /// Take the members, less any observers, for all the voters where nothing shows who votes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub members_are_voters: bool,
     /// How pods are reached: PodIP unless set, or DNS, which a mesh with strict mTLS may need.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe_by: Option<ProbeBy>,

@@ -82,6 +82,7 @@ pub struct EnsembleStatus {
 /// One member: declared, or named by the config.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct MemberStatus {
     pub address: String,
     /// Its server id, where that is known.
@@ -92,8 +93,11 @@ pub struct MemberStatus {
     /// What it says that it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
-    /// Whether it has a vote in the committed config.
+    /// Whether it is known to have a vote in the committed config.
     pub voting: bool,
+    /// Whether nothing shows if it votes, as when conf is not in the whitelist.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub vote_unknown: bool,
     /// Whether it is declared, and not retired.
     pub wanted: bool,
     /// The version of the config that it holds.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::Verdict;
 
 use super::overtaking::Overtaking;
 use super::platform::Platform;
@@ -51,7 +51,7 @@ pub(super) struct Context<P, Z> {
 }
 
 impl<P: Platform, Z: ZkClient> Context<P, Z> {
-    pub async fn probe(&mut self, spec: &SpecSnapshot) -> Arc<Assessment> {
+    pub async fn probe(&mut self, spec: &SpecSnapshot) -> Arc<Verdict> {
         let Ok(desired @ DesiredState { members, .. }) = &spec.desired else {
             self.tracker.reset_timers();
             return Arc::default();
@@ -65,6 +65,7 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
             self.members = members.clone();
         }
         let Timing { interval, probe_timeout, session_timeout, .. } = self.timing;
+        self.client.set_options(desired.probing_options());
         let (targets, access, platform) = (members.targets(), desired.probing_access(), &self.platform);
         let assessment = self.client.probe(&targets, &access, probe_timeout, |at| platform.may_probe(at)).await;
         // With nothing wrong, two probes can be this far apart: a pause, a session that does not open, a probe.
@@ -87,12 +88,12 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
         Arc::new(assessment)
     }
 
-    pub fn situation<'a>(&'a self, desired: &'a DesiredState, assessment: &'a Assessment) -> Situation<'a> {
+    pub fn situation<'a>(&'a self, desired: &'a DesiredState, assessment: &'a Verdict) -> Situation<'a> {
         let awaits_alert = desired.mode == Mode::OnAlert && !self.platform.is_alerting();
         Situation { awaits_alert, ..Situation::new(assessment, desired, &self.tracker, now()) }
     }
 
-    pub fn decide(&self, spec: &SpecSnapshot, assessment: &Assessment) -> Decision {
+    pub fn decide(&self, spec: &SpecSnapshot, assessment: &Verdict) -> Decision {
         match &spec.desired {
             Ok(desired) => {
                 Decision::make(self.planner, self.situation(desired, assessment), desired, self.platform.may_act())
@@ -102,7 +103,7 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
     }
 
     /// Decides, and publishes the decision with what it was made from.
-    pub fn decide_and_report(&self, spec: &SpecSnapshot, assessment: &Arc<Assessment>) -> Decision {
+    pub fn decide_and_report(&self, spec: &SpecSnapshot, assessment: &Arc<Verdict>) -> Decision {
         let decision = self.decide(spec, assessment);
         let desired = spec.desired.as_ref().ok();
         let mut notes = desired.map(|desired| notes(self.situation(desired, assessment))).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! One session: lock, probe again, bring the ledger up to date, and take the step that is still due.
 
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::Verdict;
 use zk_exporter::membership::Membership;
 use zk_exporter::process::duration::show;
 
@@ -25,7 +25,7 @@ const SPEC_CHANGED: Halt = Halt::Overtaken("the spec or the pods differ each tim
 /// Returns whether it got to its end. `due` is the step that was due, if any was.
 pub(super) async fn execute(
     context: &mut Context<impl Platform, impl ZkClient>,
-    seen: &Assessment,
+    seen: &Verdict,
     due: Option<&Step>,
 ) -> bool {
     match in_session(context, seen, due).await {
@@ -59,7 +59,7 @@ pub(super) async fn execute(
 /// The spec is read from its source first, since opening a session is a write already.
 async fn in_session(
     context: &mut Context<impl Platform, impl ZkClient>,
-    seen: &Assessment,
+    seen: &Verdict,
     due: Option<&Step>,
 ) -> Result<(), Halt> {
     let config = &context.client.config().cloned().ok_or(Halt::Overtaken("no config is known"))?;

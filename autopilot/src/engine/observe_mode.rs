@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::Verdict;
 
 use super::context::Context;
 use super::platform::Platform;
@@ -19,7 +19,7 @@ const EVENTUALLY: Duration = Duration::from_secs(3650 * 86_400);
 pub(super) fn record_due_steps(
     context: &Context<impl Platform, impl ZkClient>,
     desired: &DesiredState,
-    assessment: &Assessment,
+    assessment: &Verdict,
 ) {
     let Context { platform, planner, .. } = context;
     let known = context.reports.borrow().as_ref().and_then(|report| report.due.clone());

@@ -8,7 +8,7 @@ use futures::FutureExt;
 use tokio::sync::watch;
 use tokio::time::sleep_until;
 use tokio_util::sync::CancellationToken;
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::Verdict;
 
 use super::context::{Context, MIN_INTERVAL, Timing, now};
 use super::execute::execute;
@@ -142,7 +142,7 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
 async fn dry_run(
     context: &mut Context<impl Platform, impl ZkClient>,
     spec: &SpecSnapshot,
-    assessment: &Assessment,
+    assessment: &Verdict,
 ) -> Option<Action> {
     spec.desired.as_ref().ok()?.members.stateful_set()?;
     let Decision::Act(Step { draft, .. }) = context.decide(spec, assessment) else { return None };

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use zk_exporter::access::Access;
-use zk_exporter::assess::{Assessment, Member};
+use zk_exporter::assess::{Member, Verdict};
 use zk_exporter::discover::{Address, Target};
 use zk_exporter::membership::Membership;
+use zk_exporter::survey::SurveyOptions;
 
 use super::platform::Outcome;
 use crate::layers::model::Wait;
@@ -22,7 +23,10 @@ pub trait ZkClient {
         access: &Access,
         timeout: Duration,
         may_probe: impl Fn(&Address) -> bool + Send,
-    ) -> impl Future<Output = Assessment>;
+    ) -> impl Future<Output = Verdict>;
+
+    /// For the probes from now on.
+    fn set_options(&mut self, _: SurveyOptions) {}
 
     /// The config as it was last probed.
     fn config(&self) -> Option<&Membership>;

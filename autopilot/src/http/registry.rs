@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use tokio::sync::watch;
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::Verdict;
 use zk_exporter::metrics::{Exposition, Scope, Selection, legacy};
-use zk_exporter::web::{Panel, Post, Scrape, Site, StatusCode, UnknownEnsemble};
+use zk_exporter::web::{EnsemblePanel, Panel, Post, Scrape, Site, StatusCode, UnknownEnsemble};
 
 use crate::layers::alerts::{ALERTS_OFF, Inbox, Receiver};
 use crate::layers::lease::Tenure;
@@ -102,13 +102,13 @@ impl Site for Registry {
 
     async fn metrics(&self, scrape: &Scrape) -> Result<Exposition, UnknownEnsemble> {
         let chosen = scrape.choose(self.snapshot(), |(key, ..), name| key.answers_to(name))?;
-        let (mut out, unknown) = (Exposition::default(), Assessment::default());
+        let (mut out, unknown) = (Exposition::default(), Verdict::default());
         for (key, report, lease_held) in chosen {
             let scope = Scope::ensemble(&key.name);
             let scope =
                 key.namespace.iter().fold(scope, |scope, namespace| scope.with("ensemble_namespace", namespace));
             let assessment = report.as_ref().map_or(&unknown, |report| &report.assessment);
-            self.selection.record(&mut out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
+            self.selection.record_verdict(&mut out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
             let is_alerting = self.inbox(&key).is_some_and(|inbox| inbox.alarm.is_firing());
             record_metrics(&mut out, &scope, report.as_ref(), lease_held, is_alerting);
         }
@@ -117,6 +117,10 @@ impl Site for Registry {
     }
 
     async fn panels(&self, scrape: &Scrape) -> Result<Vec<Panel>, UnknownEnsemble> {
+        Ok(self.ensemble_panels(scrape).await?.into_iter().map(Into::into).collect())
+    }
+
+    async fn ensemble_panels(&self, scrape: &Scrape) -> Result<Vec<EnsemblePanel>, UnknownEnsemble> {
         let chosen = scrape.choose(self.snapshot(), |(key, ..), name| key.answers_to(name))?;
         let show = |(key, report, lease_held): (Key, Option<Report>, bool)| {
             panel(&key, report.map(|report| self.annotate(report)).as_ref(), lease_held)

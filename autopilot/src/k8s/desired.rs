@@ -1,6 +1,7 @@
 //! Turns a resource, and the objects that it names, into the desired state. Nothing here does I/O.
 
 use zk_exporter::access::{Access, AdminSettings};
+use zk_exporter::survey::SurveyOptions;
 
 use super::inputs::{Inputs, invalid};
 use super::layout::Layout;
@@ -36,6 +37,7 @@ pub fn desired_state(inputs: Inputs<'_>) -> Result<DesiredState, Wait> {
         policy,
         members,
         access,
+        survey: SurveyOptions::new(spec.canary, spec.members_are_voters),
         hold: state.pause.or(foreign).or(hold),
     })
 }

@@ -71,7 +71,7 @@ impl<'a> Layout<'a> {
             wanted: set.ordinals.clone(),
             port: usable(port)?,
             domain: &source.cluster_domain,
-            id_offset: source.id_offset.map(i64::from),
+            id_offset: source.id_offset.map(i64::from).or(set.id_offset),
             observers_from: source.observers_from.map(i32::unsigned_abs),
             pravega: None,
             hold: set.deployer.map(|deployer| deployer.hold(&set.name)),

@@ -1,6 +1,7 @@
 //! What the user has asked for, whether by flags or by a resource.
 
 use zk_exporter::access::Access;
+use zk_exporter::survey::SurveyOptions;
 
 use super::check::Check;
 use super::members::MemberList;
@@ -17,17 +18,31 @@ pub struct DesiredState {
     pub members: MemberList,
     pub consents: Consents,
     pub access: Access,
+    pub survey: SurveyOptions,
     /// A reason to take no step, whatever the plan is.
     pub hold: Option<Wait>,
 }
 
 impl DesiredState {
     pub fn new(mode: Mode, policy: Policy, members: MemberList, access: Access) -> Self {
-        Self { mode, policy, members, consents: Consents::default(), access, hold: None }
+        Self {
+            mode,
+            policy,
+            members,
+            consents: Consents::default(),
+            access,
+            survey: SurveyOptions::default(),
+            hold: None,
+        }
     }
 
     pub fn is_paused(&self) -> bool {
         self.hold.as_ref().is_some_and(|hold| hold.reason == PAUSED)
+    }
+
+    /// A person has asked for the canary, so `Observe` sends it. A pause stops every write.
+    pub fn probing_options(&self) -> SurveyOptions {
+        SurveyOptions::new(self.survey.canary && !self.is_paused(), self.survey.members_are_voters)
     }
 
     /// The access for probing. Even opening a session is a write, so in `Observe` mode or a pause none is opened.

@@ -1,6 +1,6 @@
 //! When to read or write the ledger without a step, and how to bring it up to what has been seen.
 
-use zk_exporter::assess::{Assessment, FindingKind, Member, Quorum, Standing};
+use zk_exporter::assess::{Assessment, FindingKind, Member, Quorum, Standing, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::ServerId;
 
@@ -52,7 +52,7 @@ pub fn update_ledger(situation: Situation<'_>, ledger: &mut Ledger) {
 }
 
 /// A member that has left for good is owed no vote, so a later scale-up is not taken for its return.
-pub fn forget_unwanted(ledger: &mut Ledger, assessment: &Assessment, members: &MemberList) {
+pub fn forget_unwanted(ledger: &mut Ledger, assessment: &Verdict, members: &MemberList) {
     let ids: Option<Vec<_>> = members.wanted().map(|entry| assessment.member_at(&entry.address)?.id).collect();
     if let Some((ids, config)) = ids.zip(settled_config(assessment)) {
         ledger.taken.retain(|&id| ids.contains(&id) || config.seat(id).is_some());

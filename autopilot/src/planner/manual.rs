@@ -1,8 +1,10 @@
 //! What a person does in our place where reconfig is off: change every member's file, and restart them in turn.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
-use zk_exporter::assess::{Assessment, Member, Standing};
-use zk_exporter::membership::{Membership, Seat};
+use zk_exporter::assess::{Member, Standing, Verdict};
+use zk_exporter::membership::{Membership, Seat, Server, ServerId, Survivors};
 
 use crate::layers::model::{Intent, MemberList};
 use crate::layers::safety::{ClientHost, client_host};
@@ -10,11 +12,15 @@ use crate::layers::track::{sole_leader, znode_surplus};
 
 /// The steps for one change, since only then do the quorums of the old and the new files overlap. None are given
 /// where it is not plain which config, or whose data, is right.
-pub fn manual_steps(assessment: &Assessment, members: &MemberList, min_voters: usize) -> Vec<String> {
+pub fn manual_steps(assessment: &Verdict, members: &MemberList, min_voters: usize) -> Vec<String> {
     let Some((leader, config)) = sole_leader(assessment).ok().and_then(|it| Some((it, it.config.as_ref()?))) else {
         return Vec::new();
     };
-    if !config.version.is_static() || config.voters_only || config.weights.is_some() {
+    if !config.version.is_static()
+        || config.voters_only
+        || config.weights.is_some()
+        || assessment.has_secure_client_lines()
+    {
         return Vec::new();
     }
     let differs = |member: &&Member| member.config.as_ref().is_some_and(|own| !own.agrees_with(config));
@@ -31,37 +37,111 @@ pub fn manual_steps(assessment: &Assessment, members: &MemberList, min_voters: u
         return Vec::new();
     }
     // Votes are given before any is taken.
-    let (edit, first) = match changes.iter().min_by_key(|change| !change.gives_vote) {
-        Some(change) => (change.edit.clone(), Some(change.member)),
-        None if outliers.is_empty() => return Vec::new(),
-        None => (format!("make the server lines those of the leader: {}", config.servers.values().join(" ")), None),
+    let change = changes.iter().min_by_key(|change| !change.gives_vote);
+    if change.is_none() && outliers.is_empty() {
+        return Vec::new();
+    }
+    let ask = format!(
+        "zk-exporter check --members '{}' --can-stop MEMBER --wait 5m",
+        members.entries().iter().map(|entry| &entry.address).join(",")
+    );
+    let (edit, result) = match change {
+        Some(change) => (change.edit.clone(), change.result(config)),
+        None => (
+            format!("make the server lines those of the leader: {}", config.servers.values().join(" ")),
+            config.clone(),
+        ),
     };
     let is_wanted = |member: &Member| members.entry(&member.address).is_some_and(|entry| entry.intent.is_wanted());
-    let restarted = assessment.members.iter().filter(|member| match first {
-        Some(changed) if changed.address == member.address => is_wanted(member),
+    let is_changed = |member: &Member| change.is_some_and(|change| change.member.address == member.address);
+    let is_done = |member: &Member| member.config.as_ref().is_some_and(|own| own.agrees_with(&result));
+    let restarted = assessment.members.iter().filter(|member| match change {
+        _ if is_done(member) => false,
+        Some(_) if is_changed(member) => is_wanted(member),
         Some(_) => member.standing == Standing::InQuorum,
         None => differs(member),
     });
-    let order = restarted
-        .sorted_by_key(|it| (it.address == leader.address, first.is_none_or(|first| first.address != it.address)));
-    let members = members.entries().iter().map(|entry| &entry.address).join(",");
+    // The old lists need a vote that is being taken until the leader too has the new one.
+    let takes_vote = change.is_some_and(|change| !change.gives_vote && change.member.seat == Some(Seat::Voter));
+    // Of those with the same zxid, the highest id is elected.
+    let others = assessment.members.iter().filter(|it| it.is_healthy_voter() && it.address != leader.address);
+    let successor = if is_changed(leader) { others.max_by_key(|member| member.id) } else { None };
+    let last = successor.unwrap_or(leader);
+    let place = |member: &&Member| match (is_changed(member), takes_vote) {
+        (true, false) => 0,
+        (true, true) => 3,
+        (false, _) => 1 + usize::from(member.address == last.address),
+    };
+    let order = restarted.sorted_by_key(place).collect_vec();
     let mut steps = vec![
         format!("In the config file of every member, {edit}"),
         format!(
-            "Restart these, one at a time and in this order: {}. Before each, run: zk-exporter check --members '{members}' \
-             --can-stop MEMBER --wait 5m",
-            order.map(|member| &member.address).join(", ")
+            "Restart these, one at a time and in this order: {}. Before each, run: {ask}",
+            order.iter().map(|member| &member.address).join(", ")
         ),
     ];
-    steps.extend(first.filter(|it| it.is_up() && !is_wanted(it)).map(|member| format!("Stop {}.", member.address)));
+    let id_of = |member: &Member| if is_changed(member) { change.map(|change| change.id) } else { member.id };
+    let outages = outages(assessment, last, &order, id_of, &result);
+    if !outages.is_empty() {
+        steps[1] += &format!(
+            " It will say NO for {}, and rightly: with so few voters, writes stop until that member is back.",
+            outages.iter().map(|member| &member.address).join(" and ")
+        );
+    }
+    if successor.is_some() {
+        steps[1] += &format!(" If another than {} has come to lead, the two swap places.", last.address);
+        steps.insert(0, format!(
+            "Restart {} with its files as they are, so that another member leads: none follows a leader that has no \
+             vote in its own file. Before that, run: {ask}",
+            leader.address
+        ));
+    }
+    let leaving = change.map(|change| change.member).filter(|it| it.is_up() && !is_wanted(it));
+    steps.extend(leaving.map(|member| format!("Stop {}.", member.address)));
     steps.extend((changes.len() > 1).then(|| "Run this again for the next change. Never make two at once.".to_owned()));
     steps
+}
+
+/// The members whose restart leaves no quorum, by the rule of `--can-stop`, when they take `result` in this order.
+fn outages<'a>(
+    assessment: &Verdict,
+    leader: &Member,
+    order: &[&'a Member],
+    id_of: impl Fn(&Member) -> Option<ServerId>,
+    result: &Membership,
+) -> Vec<&'a Member> {
+    let trusted = assessment.members.iter().filter(|member| assessment.trusts(member));
+    let mut held: BTreeMap<_, _> = trusted.filter_map(|member| member.id.zip(member.config.as_ref())).collect();
+    let mut leader = leader.id;
+    let mut outages = Vec::new();
+    for (&member, id) in order.iter().filter_map(|member| Some((member, id_of(member)?))) {
+        leader.take_if(|leader| *leader == id);
+        if held.remove(&id).is_some() && !Survivors::from_iter(held.clone()).hold_quorum(leader) {
+            outages.push(member);
+        }
+        held.insert(id, result);
+    }
+    outages
 }
 
 struct Change<'a> {
     member: &'a Member,
     edit: String,
     gives_vote: bool,
+    /// A made-up one for a member that has yet to tell its own.
+    id: ServerId,
+    seat: Option<Seat>,
+}
+
+impl Change<'_> {
+    /// As far as who votes. A new line is that of the member's own file, if it shows one.
+    fn result(&self, config: &Membership) -> Membership {
+        let (mut result, id) = (config.clone(), self.id);
+        let line = result.servers.remove(&id).or_else(|| self.member.config.as_ref()?.servers.get(&id).cloned());
+        let line = line.unwrap_or(Server { id, seat: Seat::Voter, peers: Vec::new(), client: None });
+        result.servers.extend(self.seat.map(|seat| (id, line.with_seat(seat))));
+        result
+    }
 }
 
 fn change<'a>(member: &'a Member, config: &Membership, members: &MemberList) -> Option<Change<'a>> {
@@ -82,7 +162,7 @@ fn change<'a>(member: &'a Member, config: &Membership, members: &MemberList) -> 
         }
         _ => return None,
     };
-    Some(Change { member, edit, gives_vote: seat == Some(Seat::Voter) })
+    Some(Change { member, edit, gives_vote: seat == Some(Seat::Voter), id: member.id.unwrap_or(ServerId(-1)), seat })
 }
 
 /// A line in the shape of the others. What neither the member nor all of those lines tell is left in capitals.

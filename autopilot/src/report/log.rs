@@ -1,18 +1,17 @@
 //! An engine's log. It has only what changes, so that a quiet ensemble logs nothing.
 
 use tracing::{info, warn};
-use zk_exporter::assess::{Assessment, Health};
-use zk_exporter::check;
+use zk_exporter::assess::{Health, Verdict};
 
 use crate::layers::journal::{Entry, StepOutcome};
 use crate::layers::model::WaitKind;
 use crate::layers::planner::Decision;
 
-pub fn log_changes(previous: Option<(&Assessment, &Decision)>, assessment: &Assessment, decision: &Decision) {
+pub fn log_changes(previous: Option<(&Verdict, &Decision)>, assessment: &Verdict, decision: &Decision) {
     let findings = assessment.all_findings();
     let before = previous.map(|(assessment, _)| assessment);
-    let verdict = check::headline(assessment);
-    if before.is_none_or(|before| check::headline(before) != verdict || before.all_findings() != findings) {
+    let verdict = assessment.headline();
+    if before.is_none_or(|before| before.headline() != verdict || before.all_findings() != findings) {
         let findings: Vec<_> = findings.iter().map(|finding| &finding.message).collect();
         match assessment.health() {
             Health::Healthy => info!("{verdict}"),

@@ -1,6 +1,6 @@
 //! A report as the status page shows it.
 
-use zk_exporter::web::page::{Autopilot, NextStep, Panel, PastStep, Rebuild, Waiting};
+use zk_exporter::web::page::{Autopilot, EnsemblePanel, NextStep, PastStep, Rebuild, Waiting};
 
 use super::metrics::step_kinds;
 use super::recent::recent_steps;
@@ -10,14 +10,14 @@ use crate::layers::model::{Key, Proposal, Wait, WaitKind};
 use crate::layers::planner::Step;
 
 /// An ensemble without a report is shown too, since its absence would look like health.
-pub fn panel(key: &Key, report: Option<&Report>, holds_lease: bool) -> Panel {
+pub fn panel(key: &Key, report: Option<&Report>, holds_lease: bool) -> EnsemblePanel {
     let lease_held = key.namespace.is_some().then_some(holds_lease);
-    Panel {
-        name: key.to_string(),
-        assessment: report.map(|report| report.assessment.clone()).unwrap_or_default(),
-        age: report.map(|report| report.time.elapsed()).unwrap_or_default(),
-        autopilot: Some(Autopilot { lease_held, ..report.map(|report| autopilot(key, report)).unwrap_or_default() }),
-    }
+    EnsemblePanel::new(
+        key.to_string(),
+        report.map(|report| report.assessment.clone()).unwrap_or_default(),
+        report.map(|report| report.time.elapsed()).unwrap_or_default(),
+        Some(Autopilot { lease_held, ..report.map(|report| autopilot(key, report)).unwrap_or_default() }),
+    )
 }
 
 fn autopilot(key: &Key, Report { spec, decision, notes, ledger, steps, .. }: &Report) -> Autopilot {

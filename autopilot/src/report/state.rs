@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
 use tokio::time::Instant;
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::Verdict;
 
 use super::log::log_step;
 use super::recent::RECENT_STEPS;
@@ -23,7 +23,7 @@ const RECENT: SignedDuration = SignedDuration::from_mins(30);
 pub struct Report {
     pub spec: SpecSnapshot,
     /// The assessment that `decision` was made from.
-    pub assessment: Arc<Assessment>,
+    pub assessment: Arc<Verdict>,
     pub decision: Decision,
     /// When it was decided.
     pub time: Instant,
@@ -46,7 +46,7 @@ impl Report {
     pub fn succeed(
         previous: Option<Self>,
         spec: SpecSnapshot,
-        assessment: Arc<Assessment>,
+        assessment: Arc<Verdict>,
         decision: Decision,
         time: Instant,
     ) -> Self {

@@ -1,6 +1,6 @@
 //! Whether the ensemble that answers is the real one. A member that bootstraps alone is a quorum of one.
 
-use zk_exporter::assess::{Assessment, FindingKind, Quorum};
+use zk_exporter::assess::{FindingKind, Quorum, Verdict};
 
 use super::preconditions::no_majority;
 use crate::layers::journal::HISTORY_CHANGED;
@@ -8,13 +8,13 @@ use crate::layers::model::{Action, DeclaredMember, MemberList, PodState, Wait};
 use crate::layers::track::{Situation, majority_serves, most_serve, sole_leader};
 
 /// Retired pods count too, or retiring the real members would leave an impostor as the majority.
-fn is_backed(assessment: &Assessment, members: &MemberList) -> bool {
+fn is_backed(assessment: &Verdict, members: &MemberList) -> bool {
     let should_run = |entry: &&DeclaredMember| entry.intent.is_wanted() || entry.pod == Some(PodState::Replica);
     majority_serves(assessment, members) && most_serve(assessment, members.entries().iter().filter(should_run))
 }
 
 /// Making an ensemble ours takes more than looking after one that is. `due` is the action that is due, if any is.
-pub fn may_claim(assessment: &Assessment, members: &MemberList, due: Option<&Action>) -> Result<(), Wait> {
+pub fn may_claim(assessment: &Verdict, members: &MemberList, due: Option<&Action>) -> Result<(), Wait> {
     // It was planned only with a majority behind the leader, and may be what ends a second ensemble.
     if matches!(due, Some(Action::SetDataAside(..))) {
         return Ok(());

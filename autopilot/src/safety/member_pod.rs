@@ -1,7 +1,7 @@
 //! A member with its pod.
 
 use itertools::Itertools;
-use zk_exporter::assess::{Assessment, Member};
+use zk_exporter::assess::{Member, Verdict};
 use zk_exporter::membership::ServerId;
 
 use super::removal::MEMBER_UNIDENTIFIED;
@@ -32,7 +32,7 @@ pub fn member_pods<'a>(view: &View<'a>) -> Vec<MemberPod<'a>> {
 }
 
 /// A member that has never served, and that the config does not name, has told no id. Its siblings show the pattern.
-fn id_by_ordinal(assessment: &Assessment, set: &StatefulSetState, pod: &Pod) -> Option<ServerId> {
+fn id_by_ordinal(assessment: &Verdict, set: &StatefulSetState, pod: &Pod) -> Option<ServerId> {
     let offset = |(address, pod): (_, &Pod)| assessment.member_at(address)?.id?.0.checked_sub(pod.ordinal.into());
     let offset = set.pods.iter().filter_map(offset).all_equal_value().ok()?;
     offset.checked_add(pod.ordinal.into()).map(ServerId).filter(|&id| assessment.member_with(id).is_none())

@@ -1,6 +1,6 @@
 //! Rule 2: one leader and one history, and for a reconfig a dynamic config that all hold.
 
-use zk_exporter::assess::{Finding, FindingKind, Member, Standing};
+use zk_exporter::assess::{AnyFinding, FindingKind, Member, Standing};
 use zk_exporter::membership::Membership;
 use zk_exporter::probe::{Role, Word};
 
@@ -19,6 +19,8 @@ wait_reasons! {
     pub RECONFIG_DISABLED: Unrepairable = "reconfig_disabled";
     /// The quorum is weighted, so the tolerance of a step cannot be judged by counting.
     pub WEIGHTED_QUORUM: Unrepairable = "weighted_quorum";
+    /// The server lines have a secure client address, which a reconfig of ours would drop.
+    pub SECURE_CLIENT_LINES: Unrepairable = "secure_client_lines";
     /// A member that serves holds another config than the leader.
     pub CONFIGS_DIFFER: Blocked = "configs_differ";
     /// Too few of the wanted members serve this ensemble to be sure that it is the real one.
@@ -40,6 +42,10 @@ pub fn with_dynamic_config<'a>(situation: Situation<'a>, beside: &[FindingKind])
         _ if config.version.is_static() => Err(reconfig_disabled()),
         Some(_) => Err(WEIGHTED_QUORUM
             .because("The config has group and weight lines. Such an ensemble is observed, and never changed.")),
+        None if situation.assessment.has_secure_client_lines() => Err(SECURE_CLIENT_LINES.because(
+            "The server lines have a secure client address, which a reconfig of ours would drop. Such an ensemble is \
+             observed, and never changed.",
+        )),
         None => Ok(()),
     })
 }
@@ -47,7 +53,7 @@ pub fn with_dynamic_config<'a>(situation: Situation<'a>, beside: &[FindingKind])
 fn view<'a>(
     situation: Situation<'a>,
     beside: &[FindingKind],
-    require_kind: fn(&Membership) -> Result<(), Wait>,
+    require_kind: impl Fn(&Membership) -> Result<(), Wait>,
 ) -> Result<View<'a>, Wait> {
     let Situation { assessment, members, tracker, .. } = situation;
     let leader = leader_beside(assessment, beside)?;
@@ -82,11 +88,11 @@ fn view<'a>(
         return Err(VIEW_INCOMPLETE
             .because("The leader counts fewer voters than say that they follow it. One of them is about to notice."));
     }
-    if let Some(Finding { kind, members, message, advice }) = assessment.finding(FindingKind::ConfigDivergent) {
+    if let Some(AnyFinding { members, message, advice, .. }) = assessment.any_finding(FindingKind::ConfigDivergent) {
         // A second ensemble has another config, of course.
         let is_apart =
             |address| assessment.member_at(address).is_some_and(|it| it.standing == Standing::SecondEnsemble);
-        let is_tolerated = beside.contains(kind) || (is_split && members.iter().all(is_apart));
+        let is_tolerated = beside.contains(&FindingKind::ConfigDivergent) || (is_split && members.iter().all(is_apart));
         require(Check::OneConfig, is_tolerated, || CONFIGS_DIFFER.because(format!("{message} {advice}")))?;
     }
     Ok(view)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use zk_exporter::assess::{Assessment, Member, Standing};
+use zk_exporter::assess::{Member, Standing, Verdict};
 use zk_exporter::membership::{Membership, ServerId, majority};
 
 use super::leader::majority_serves;
@@ -21,7 +21,7 @@ pub(super) struct ForeignHistories {
 
 impl ForeignHistories {
     /// `claim` is the config that a majority of the wanted members last served, before this probe.
-    pub fn observe(&mut self, assessment: &Assessment, members: &MemberList, claim: Option<&Membership>) {
+    pub fn observe(&mut self, assessment: &Verdict, members: &MemberList, claim: Option<&Membership>) {
         let apart = std::mem::take(&mut self.apart);
         // A member that bootstrapped alone can depose the real leader by taking away a vote that it needs, while the
         // majority still follows it.
@@ -68,17 +68,17 @@ fn ids<'a>(members: impl Iterator<Item = &'a Member>) -> BTreeSet<ServerId> {
     members.filter_map(|member| member.id).collect()
 }
 
-fn standing(assessment: &Assessment, standing: Standing) -> BTreeSet<ServerId> {
+fn standing(assessment: &Verdict, standing: Standing) -> BTreeSet<ServerId> {
     ids(assessment.members.iter().filter(|member| member.standing == standing))
 }
 
-fn leaders(assessment: &Assessment) -> impl Iterator<Item = &Member> {
+fn leaders(assessment: &Verdict) -> impl Iterator<Item = &Member> {
     assessment.members.iter().filter(|member| member.claims_to_lead() && member.standing != Standing::Deposed)
 }
 
 /// The leader, and those that hold its config. A member that bootstrapped alone is often still a voter in the real
 /// config, so the members that could be following it say nothing.
-fn camp<'a>(assessment: &'a Assessment, leader: &'a Member) -> impl Iterator<Item = &'a Member> {
+fn camp<'a>(assessment: &'a Verdict, leader: &'a Member) -> impl Iterator<Item = &'a Member> {
     assessment.members.iter().filter(|member| {
         member.address == leader.address
             || (have_one_config(member, leader) && member.is_counted() && !member.claims_to_lead())
@@ -90,13 +90,13 @@ fn have_one_config(one: &Member, other: &Member) -> bool {
 }
 
 /// The one leader whose camp holds a majority of the wanted members.
-pub fn backed_leader<'a>(assessment: &'a Assessment, members: &MemberList) -> Option<&'a Member> {
+pub fn backed_leader<'a>(assessment: &'a Verdict, members: &MemberList) -> Option<&'a Member> {
     sole_backed(leaders(assessment), assessment, members)
 }
 
 fn sole_backed<'a>(
     leaders: impl Iterator<Item = &'a Member>,
-    assessment: &'a Assessment,
+    assessment: &'a Verdict,
     members: &MemberList,
 ) -> Option<&'a Member> {
     let is_backed = |leader: &&'a Member| {

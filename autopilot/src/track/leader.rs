@@ -1,6 +1,6 @@
 //! Whether there is one leader with one history, and whether most of the wanted members serve it.
 
-use zk_exporter::assess::{Assessment, Finding, FindingKind, Member, Standing};
+use zk_exporter::assess::{AnyFinding, FindingKind, Member, Standing, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{Membership, majority};
 
@@ -9,7 +9,9 @@ use crate::layers::model::{Check, DeclaredMember, MemberList, Wait, WaitReason, 
 wait_reasons! {
     /// No member says whether it serves.
     pub QUORUM_UNKNOWN: Blocked = "quorum_unknown";
-    /// No member serves writes. A new quorum is never forced.
+    /// This process could not probe, as when it has no file descriptors left.
+    pub PROBE_FAILED: Blocked = "probe_failed";
+    /// No member serves writes, or the leader commits none. A new quorum is never forced.
     pub QUORUM_LOST: Blocked = "quorum_lost";
     /// Some member serves another ensemble.
     pub SECOND_ENSEMBLE: Blocked = "second_ensemble";
@@ -31,13 +33,17 @@ const FORBIDDING: [(FindingKind, WaitReason); 7] = [
 ];
 
 /// The leader, if there is exactly one and it holds a quorum.
-pub fn sole_leader(assessment: &Assessment) -> Result<&Member, Wait> {
+pub fn sole_leader(assessment: &Verdict) -> Result<&Member, Wait> {
     leader_beside(assessment, &[])
 }
 
-pub fn leader_beside<'a>(assessment: &'a Assessment, tolerated: &[FindingKind]) -> Result<&'a Member, Wait> {
+pub fn leader_beside<'a>(assessment: &'a Verdict, tolerated: &[FindingKind]) -> Result<&'a Member, Wait> {
+    if let Some(failure) = &assessment.own_failure {
+        return Err(PROBE_FAILED.because(failure));
+    }
     for (kind, reason) in FORBIDDING {
-        if let Some(Finding { message, advice, .. }) = assessment.finding(kind) {
+        if let Some(finding) = assessment.any_finding(kind) {
+            let AnyFinding { message, advice, .. } = assessment.cause_of(finding);
             require(Check::OneLeader, tolerated.contains(&kind), || reason.because(format!("{message} {advice}")))?;
         }
     }
@@ -49,15 +55,15 @@ pub fn leader_beside<'a>(assessment: &'a Assessment, tolerated: &[FindingKind]) 
 }
 
 /// The config, if the one leader itself has just shown it.
-pub fn settled_config(assessment: &Assessment) -> Option<&Membership> {
+pub fn settled_config(assessment: &Verdict) -> Option<&Membership> {
     sole_leader(assessment).ok()?.config.as_ref().filter(|config| !config.voters_only)
 }
 
-pub fn majority_serves(assessment: &Assessment, members: &MemberList) -> bool {
+pub fn majority_serves(assessment: &Verdict, members: &MemberList) -> bool {
     most_serve(assessment, members.wanted())
 }
 
-pub fn most_serve<'a>(assessment: &Assessment, entries: impl Iterator<Item = &'a DeclaredMember> + Clone) -> bool {
+pub fn most_serve<'a>(assessment: &Verdict, entries: impl Iterator<Item = &'a DeclaredMember> + Clone) -> bool {
     let members = entries.clone().filter_map(|entry| assessment.member_at(&entry.address));
     let doubtful = may_follow_another(assessment);
     let serves = |member: &&Member| member.standing == Standing::InQuorum && !doubtful.contains(&member.address);
@@ -65,7 +71,7 @@ pub fn most_serve<'a>(assessment: &Assessment, entries: impl Iterator<Item = &'a
 }
 
 /// Members with another config may follow a leader that we do not see, unless this one counts as many as serve.
-fn may_follow_another(assessment: &Assessment) -> &[Address] {
+fn may_follow_another(assessment: &Verdict) -> &[Address] {
     let serving = assessment.members.iter().filter(|member| member.standing == Standing::InQuorum).count();
     let learners = assessment.leading_member().and_then(Member::mntr).map(|mntr| mntr.learners);
     let counted = learners.and_then(|it| Some(it.followers?.saturating_add(it.observers.unwrap_or(0))));

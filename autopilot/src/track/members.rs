@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use zk_exporter::assess::{Assessment, Quorum, Standing};
+use zk_exporter::assess::{Quorum, Standing, Verdict};
 use zk_exporter::discover::Address;
 
 use super::timers::carry;
@@ -19,7 +19,7 @@ pub struct MemberHistory {
 }
 
 impl MemberHistory {
-    pub fn observe(&mut self, assessment: &Assessment, members: &MemberList, now: Instant) {
+    pub fn observe(&mut self, assessment: &Verdict, members: &MemberList, now: Instant) {
         let Some(set) = members.stateful_set() else { return };
         self.last_served.retain(|address, _| members.entry(address).is_some());
         for member in assessment.members.iter().filter(|it| it.role.is_some() && members.entry(&it.address).is_some()) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use zk_exporter::assess::{Assessment, Member};
+use zk_exporter::assess::{Member, Verdict};
 use zk_exporter::membership::ServerId;
 
 use super::tracker::Tracker;
@@ -15,7 +15,7 @@ use crate::layers::model::{Consents, DesiredState, MemberList, Policy};
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Situation<'a> {
-    pub assessment: &'a Assessment,
+    pub assessment: &'a Verdict,
     pub members: &'a MemberList,
     pub policy: &'a Policy,
     pub consents: &'a Consents,
@@ -27,7 +27,7 @@ pub struct Situation<'a> {
 }
 
 impl<'a> Situation<'a> {
-    pub fn new(assessment: &'a Assessment, desired: &'a DesiredState, tracker: &'a Tracker, now: Instant) -> Self {
+    pub fn new(assessment: &'a Verdict, desired: &'a DesiredState, tracker: &'a Tracker, now: Instant) -> Self {
         let DesiredState { members, policy, consents, .. } = desired;
         Self { assessment, members, policy, consents, tracker, awaits_alert: false, now }
     }
@@ -43,7 +43,7 @@ impl<'a> Situation<'a> {
         let differs =
             |id| self.tracker.is_still_foreign(id) || self.tracker.znode_counts.of(id) == Some(Difference::Confirmed);
         let pod = self.members.stateful_set().and_then(|set| set.pods.get(&member.address));
-        member.is_trusted() && !member.id.is_some_and(differs) && !pod.is_some_and(|pod| pod.terminating)
+        self.assessment.trusts(member) && !member.id.is_some_and(differs) && !pod.is_some_and(|pod| pod.terminating)
     }
 
     pub fn trusted(&self) -> BTreeSet<ServerId> {

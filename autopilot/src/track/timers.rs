@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use zk_exporter::assess::{Assessment, Member, Standing, TOLERATED_LAG};
+use zk_exporter::assess::{Member, Standing, TOLERATED_LAG, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{Seat, Server, ServerId};
 use zk_exporter::probe::Zxid;
@@ -34,7 +34,7 @@ pub(super) struct Timers {
 }
 
 impl Timers {
-    pub fn advance(&self, assessment: &Assessment, now: Instant) -> Option<Self> {
+    pub fn advance(&self, assessment: &Verdict, now: Instant) -> Option<Self> {
         let leader = sole_leader(assessment).ok()?;
         let (config, census) = (leader.config.as_ref()?, assessment.census?);
 

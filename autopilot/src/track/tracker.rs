@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use zk_exporter::assess::{AnyKind, Assessment};
+use zk_exporter::assess::{AnyKind, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{ConfigVersion, Membership, ServerId, majority};
 
@@ -42,7 +42,7 @@ pub struct Tracker {
 
 impl Tracker {
     /// Timers restart if the previous probe was more than `max_gap` ago, since anything may have happened meanwhile.
-    pub fn observe(&mut self, assessment: &Assessment, members: &MemberList, now: Instant, max_gap: Duration) {
+    pub fn observe(&mut self, assessment: &Verdict, members: &MemberList, now: Instant, max_gap: Duration) {
         let gap = self.last_probe.replace(now).map(|last| now.saturating_duration_since(last));
         if !Check::Gap.passes(gap <= Some(max_gap)) {
             self.reset_timers();
@@ -78,7 +78,7 @@ impl Tracker {
 
     /// A leader always matches itself. One that has served another history is no measure of anyone's data until a
     /// majority of the wanted members agrees with it.
-    fn distrust_foreign_leader(&mut self, assessment: &Assessment, members: &MemberList) {
+    fn distrust_foreign_leader(&mut self, assessment: &Verdict, members: &MemberList) {
         let wanted = members.wanted();
         let ids = wanted.clone().filter_map(|entry| assessment.member_at(&entry.address)?.id);
         let agreeing = ids.filter(|id| self.timers.matched.contains(id)).count();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use zk_exporter::assess::{Assessment, Member, Standing};
+use zk_exporter::assess::{Member, Standing, Verdict};
 use zk_exporter::membership::ServerId;
 
 use super::leader::sole_leader;
@@ -20,7 +20,7 @@ pub enum Difference {
 pub struct ZnodeCounts(BTreeMap<ServerId, (i128, Difference)>);
 
 impl ZnodeCounts {
-    pub(super) fn observe(&mut self, assessment: &Assessment) {
+    pub(super) fn observe(&mut self, assessment: &Verdict) {
         let Ok(leader) = sole_leader(assessment) else { return };
         for (id, surplus) in assessment.members.iter().filter_map(|member| member.id.zip(znode_surplus(member, leader)))
         {

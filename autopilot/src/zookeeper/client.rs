@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use zk_exporter::access::Access;
-use zk_exporter::assess::{Assessment, Member};
+use zk_exporter::assess::{Member, Verdict};
 use zk_exporter::discover::{Address, Target};
 use zk_exporter::membership::Membership;
 use zk_exporter::session::Session;
-use zk_exporter::survey::Survey;
+use zk_exporter::survey::{Survey, SurveyOptions};
 use zookeeper_client::{Acl, Acls, AuthId, CreateMode, Error, Permission};
 
 use super::errors::{UNAUTHORIZED, session_failure};
@@ -34,8 +34,12 @@ impl ZkClient for LiveClient {
         access: &Access,
         timeout: Duration,
         may_probe: impl Fn(&Address) -> bool + Send,
-    ) -> Assessment {
-        self.0.look(targets, access, timeout, may_probe).await
+    ) -> Verdict {
+        self.0.verdict(targets, access, timeout, may_probe).await
+    }
+
+    fn set_options(&mut self, options: SurveyOptions) {
+        self.0.set_options(options);
     }
 
     fn config(&self) -> Option<&Membership> {

@@ -76,10 +76,10 @@ impl Tls {
 
     /// Verifies the certificate against the member's declared `host`, whichever address was dialled.
     pub async fn connect(&self, stream: TcpStream, host: &Host) -> io::Result<TlsStream<TcpStream>> {
-        let name = match (&self.server_name, host) {
+        let name = match (&self.server_name, host.ip()) {
             (Some(name), _) => name.clone(),
-            (None, Host::Ip(ip)) => (*ip).into(),
-            (None, Host::Name(name)) => name.trim_end_matches('.').to_owned().try_into().map_err(io::Error::other)?,
+            (None, Some(ip)) => ip.into(),
+            (None, None) => host.to_string().trim_end_matches('.').to_owned().try_into().map_err(io::Error::other)?,
         };
         // The handshake's last flight and the first word are separate small writes.
         stream.set_nodelay(true)?;

@@ -1,9 +1,9 @@
-//! Findings of any kind. [`FindingKind`] and [`Assessment::findings`] were released and cannot grow, so later kinds are
-//! values, and whatever shows findings reads [`Assessment::all_findings`].
+//! Findings of any kind. [`FindingKind`] and [`Finding`] were released and cannot grow, so later kinds are values.
 
 use strum::IntoEnumIterator;
 
-use super::{Assessment, Finding, FindingKind, Health, config_version};
+use super::{Assessment, Finding, FindingKind, Health, Member};
+use super::{addresses, config_version, data, detect, history, rejections, stalls};
 use crate::discover::Address;
 
 /// The `kind` label of `zookeeper_ensemble_finding`. Define one in the file that detects it.
@@ -15,88 +15,87 @@ pub struct AnyKind {
     pub title: &'static str,
     /// The best that an ensemble with this finding can be.
     pub health: Health,
+    /// What holds for any ensemble. A finding has the advice for its own.
     pub advice: &'static str,
+    /// The nearest kind that a program knows which was written against the first release.
+    pub(super) released: Option<FindingKind>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct AnyFinding {
     pub kind: AnyKind,
     pub members: Vec<Address>,
     /// Holds nothing that changes while the state does not, such as a zxid or a time.
     pub message: String,
+    /// Its first sentence is the thing to do first.
+    pub advice: String,
+    /// The kind of the finding that explains this one, and that it stands under.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub follows_from: Option<&'static str>,
 }
 
-/// Gives the members concerned, and what to say.
-type Detector = fn(&Assessment) -> Option<(Vec<Address>, String)>;
-
-const LATER_KINDS: &[(AnyKind, Detector)] = &[(config_version::AHEAD, config_version::ahead)];
+const LATER_KINDS: &[AnyKind] = &[
+    stalls::WRITES_STALLED,
+    stalls::MEMBER_STALLED,
+    stalls::FOLLOWS_ANOTHER,
+    data::DATA_DIVERGENT,
+    history::HISTORY_LOST,
+    rejections::CONNECTIONS_REJECTED,
+    addresses::PEER_ADDRESS_UNUSABLE,
+    config_version::AHEAD,
+];
 
 impl AnyKind {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        FindingKind::iter().map(Self::from).chain(LATER_KINDS.iter().map(|(kind, _)| *kind))
+        FindingKind::iter().map(Self::from).chain(LATER_KINDS.iter().copied())
+    }
+
+    pub(super) fn about(self, members: Vec<Address>, message: String) -> AnyFinding {
+        AnyFinding { kind: self, members, message, advice: self.advice.to_owned(), follows_from: None }
+    }
+
+    /// A finding about the members for which `fault` has something to say, if there are any.
+    pub(super) fn for_each(
+        self,
+        assessment: &Assessment,
+        fault: impl Fn(&Member) -> Option<String>,
+    ) -> Option<AnyFinding> {
+        let (members, message) = detect::each(assessment, fault)?;
+        Some(self.about(members.into_iter().map(|member| member.address.clone()).collect(), message))
     }
 }
 
 impl From<FindingKind> for AnyKind {
     fn from(kind: FindingKind) -> Self {
-        Self { name: kind.into(), title: kind.title(), health: kind.health(), advice: kind.advice() }
+        Self { name: kind.into(), title: kind.title(), health: kind.health(), advice: kind.advice(), released: None }
     }
 }
 
-impl Assessment {
-    /// The gravest first.
-    pub fn all_findings(&self) -> Vec<AnyFinding> {
-        let released = self.findings.iter().cloned().map(|Finding { kind, members, message, advice }| AnyFinding {
-            kind: AnyKind { advice, ..kind.into() },
-            members,
-            message,
-        });
-        let later = LATER_KINDS
-            .iter()
-            .filter_map(|&(kind, detect)| detect(self).map(|(members, message)| AnyFinding { kind, members, message }));
-        let mut all: Vec<_> = released.chain(later).collect();
-        all.sort_by_key(|finding| std::cmp::Reverse(finding.kind.health));
-        all
+impl From<Finding> for AnyFinding {
+    fn from(Finding { kind, members, message, advice }: Finding) -> Self {
+        AnyKind { advice, ..kind.into() }.about(members, message)
     }
 }
 
-impl serde::Serialize for Assessment {
+impl AnyFinding {
+    pub(super) fn is(&self, kind: impl Into<AnyKind>) -> bool {
+        self.kind.name == kind.into().name
+    }
+
+    /// For a later kind, what stands in for it among the released findings.
+    pub(super) fn stand_in(self) -> Option<Finding> {
+        Some(Finding {
+            kind: self.kind.released?,
+            members: self.members,
+            message: self.message,
+            advice: self.kind.advice,
+        })
+    }
+}
+
+impl serde::Serialize for AnyKind {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::SerializeStruct;
-
-        #[derive(serde::Serialize)]
-        struct Shown {
-            kind: &'static str,
-            members: Vec<Address>,
-            message: String,
-            advice: &'static str,
-        }
-        let show =
-            |AnyFinding { kind, members, message }| Shown { kind: kind.name, members, message, advice: kind.advice };
-        let Self {
-            quorum,
-            leader,
-            leaders,
-            voters,
-            healthy_voters,
-            failure_tolerance,
-            config,
-            census,
-            members,
-            findings: _,
-        } = self;
-        let mut fields = serializer.serialize_struct("Assessment", 10)?;
-        fields.serialize_field("quorum", quorum)?;
-        fields.serialize_field("leader", leader)?;
-        fields.serialize_field("leaders", leaders)?;
-        fields.serialize_field("voters", voters)?;
-        fields.serialize_field("healthy_voters", healthy_voters)?;
-        fields.serialize_field("failure_tolerance", failure_tolerance)?;
-        fields.serialize_field("config", config)?;
-        fields.serialize_field("census", census)?;
-        fields.serialize_field("members", members)?;
-        fields.serialize_field("findings", &Vec::from_iter(self.all_findings().into_iter().map(show)))?;
-        fields.end()
+        serializer.serialize_str(self.name)
     }
 }

@@ -3,29 +3,41 @@
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
+use super::identity::is_untied;
 use super::placement::fatal_place;
+use super::tally::Evidence;
 use super::{Assessment, Finding, FindingKind, Member, Quorum, Standing};
-use crate::membership::Seat;
+use crate::membership::{Seat, majority};
 use crate::probe::{Reason, Role, Word};
 
 /// The members concerned, and what to say.
 type Detected<'a> = Option<(Vec<&'a Member>, String)>;
 
-pub(super) fn findings(assessment: &Assessment, reading_failure: Option<&str>) -> Vec<Finding> {
+pub(super) fn findings(
+    assessment: &Assessment,
+    evidence: &Evidence<'_>,
+    reading_failure: Option<&str>,
+) -> Vec<Finding> {
     let finding = |kind| {
-        let (members, message) = detect(kind, assessment, reading_failure)?;
+        let (members, message) = detect(kind, assessment, evidence, reading_failure)?;
         let members = members.into_iter().map(|member| member.address.clone()).collect();
         Some(Finding { kind, members, message, advice: kind.advice() })
     };
     FindingKind::iter().filter_map(finding).collect()
 }
 
-fn detect<'a>(kind: FindingKind, assessment: &'a Assessment, reading_failure: Option<&str>) -> Detected<'a> {
+fn detect<'a>(
+    kind: FindingKind,
+    assessment: &'a Assessment,
+    evidence: &Evidence<'_>,
+    reading_failure: Option<&str>,
+) -> Detected<'a> {
     let Assessment { quorum, voters, healthy_voters, .. } = assessment;
     let held = *quorum == Quorum::Held;
     let standing = |standing, text: &str| each(assessment, |member| (member.standing == standing).then(|| text.into()));
     let whole = |found: bool, message: String| found.then_some((Vec::new(), message));
     match kind {
+        FindingKind::QuorumLost if evidence.writes_stalled => whole(true, "No write commits.".into()),
         FindingKind::QuorumLost => quorum_lost(assessment),
         FindingKind::SplitBrain => split_brain(assessment),
         FindingKind::QuorumUnknown => {
@@ -45,12 +57,19 @@ fn detect<'a>(kind: FindingKind, assessment: &'a Assessment, reading_failure: Op
         FindingKind::MemberDown => each(assessment, |member| absence(assessment, member)),
         FindingKind::MemberStranded => stranded(assessment),
         FindingKind::NoFailureTolerance => whole(
-            held && assessment.failure_tolerance == 0,
+            held && assessment.failure_tolerance == 0
+                && (*healthy_voters <= majority(*voters) || !evidence.assumes_voters(assessment)),
             format!("One more failure can stop the ensemble (healthy voters: {healthy_voters} of {voters})."),
         ),
         FindingKind::ViewIncomplete => view_incomplete(assessment),
         FindingKind::DuplicateAddress => standing(Standing::Alias, "reaches the same server as another address"),
-        FindingKind::AmbiguousAddress => standing(Standing::Ambiguous, "reaches more than one server"),
+        FindingKind::AmbiguousAddress => each(assessment, |member| {
+            let text = match member.probe.as_ref().is_some_and(|probe| probe.reaches_several) {
+                true => "reaches more than one server",
+                false => "is none of the servers in the config, so it is taken for a load balancer",
+            };
+            (member.standing == Standing::Ambiguous).then(|| text.into())
+        }),
         FindingKind::DigestMismatch => each(assessment, |member| {
             member.has_digest_mismatch().then(|| "has found its data to differ from the leader's".to_owned())
         }),
@@ -67,19 +86,37 @@ fn detect<'a>(kind: FindingKind, assessment: &'a Assessment, reading_failure: Op
         ),
         FindingKind::MixedVersions => mixed_versions(assessment),
         FindingKind::CommandRefused => command_refused(assessment),
-        FindingKind::MembershipUnknown => whole(
-            held && assessment.config.is_none()
-                && assessment.leading_member().is_none_or(|leader| leader.role != Some(Role::Standalone)),
-            ["No member shows its config, so who votes is taken from the roles that they report."]
-                .into_iter()
-                .chain(reading_failure)
-                .join(" "),
-        ),
+        FindingKind::MembershipUnknown if held && !evidence.members_are_voters => {
+            membership_unknown(assessment, evidence, reading_failure)
+        }
+        FindingKind::MembershipUnknown => None,
     }
 }
 
+fn membership_unknown<'a>(
+    assessment: &Assessment,
+    evidence: &Evidence<'_>,
+    reading_failure: Option<&str>,
+) -> Detected<'a> {
+    let is_standalone = assessment.leading_member().is_some_and(|leader| leader.role == Some(Role::Standalone));
+    let is_assumed = evidence.assumes_voters(assessment);
+    let cause = match assessment.config {
+        None if !is_standalone => "No member shows its config",
+        Some(_) if is_assumed && is_untied(&assessment.members) => {
+            "No member gives its id or has an address in the config"
+        }
+        _ => return None,
+    };
+    let effect = match is_assumed {
+        true => "who votes is taken from the roles that they report, and a follower need not have a vote",
+        false => "only the leader's count tells how many of them vote",
+    };
+    let sentence = format!("{cause}, so {effect}.");
+    Some((Vec::new(), [&*sentence].into_iter().chain(reading_failure).join(" ")))
+}
+
 /// One sentence that says, for each member that has it, what `fault` gives.
-fn each(assessment: &Assessment, fault: impl Fn(&Member) -> Option<String>) -> Detected<'_> {
+pub(super) fn each(assessment: &Assessment, fault: impl Fn(&Member) -> Option<String>) -> Detected<'_> {
     let (members, clauses): (Vec<_>, Vec<_>) = (assessment.members.iter())
         .filter_map(|member| fault(member).map(|fault| (member, format!("{} {fault}", member.label()))))
         .unzip();
@@ -142,6 +179,9 @@ fn lack_of_vote(assessment: &Assessment, member: &Member) -> Option<String> {
 
 fn absence(assessment: &Assessment, member: &Member) -> Option<String> {
     match member.standing {
+        Standing::Down if member.is_frozen() => {
+            Some("accepts connections and does not answer, so it is frozen or starting, not stopped".to_owned())
+        }
         Standing::Down => Some(format!("does not answer: {}", member.errors.get(&Word::Srvr)?)),
         Standing::Unclear => Some(format!("does not say whether it serves: {}", member.errors.get(&Word::Srvr)?)),
         Standing::NotProbed if assessment.census?.is_complete() => Some("is not counted by the leader".to_owned()),

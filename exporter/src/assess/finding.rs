@@ -52,6 +52,10 @@ pub enum FindingKind {
 }
 
 impl FindingKind {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        <Self as strum::IntoEnumIterator>::iter().find(|kind| <&str>::from(kind) == name)
+    }
+
     /// The best that an ensemble with this finding can be.
     pub fn health(self) -> Health {
         match self {
@@ -90,6 +94,7 @@ impl FindingKind {
         }
     }
 
+    /// What holds for any ensemble. [`super::AnyFinding::advice`] is for one as it is.
     pub fn advice(self) -> &'static str {
         match self {
             Self::QuorumLost => {
@@ -98,9 +103,9 @@ impl FindingKind {
                  config to force a quorum: that can lose acknowledged writes."
             }
             Self::SplitBrain => {
-                "Check that the list holds one ensemble only. If it does, keep clients away from the side with the \
-                 wrong data, stop it, move its data directory aside, and start it with the other side's config. It \
-                 must not rejoin on its own data."
+                "Check that the list holds one ensemble only. If it does, choose the side to keep by its data, not by \
+                 its number of members. Keep clients away from the other, stop it, move its data directory aside, and \
+                 start it with the config of the side that stays. It must not rejoin on its own data."
             }
             Self::QuorumUnknown => {
                 "Check the addresses, the client port, DNS and firewalls from this host. The ensemble may be fine."
@@ -114,15 +119,18 @@ impl FindingKind {
                  help. With it off, give every member the same server lines and restart them one at a time."
             }
             Self::MemberNotVoting => {
-                "Give it a vote with `reconfig -add`, or let zk-autopilot do so. Do not restart a member that is \
-                 absent from the config first: it may refuse to start."
+                "Give it a vote: by a reconfig where that is on, and otherwise by a line in every member's config file \
+                 and a restart of each. A member that is absent from a dynamic config may refuse to start again."
             }
-            Self::MemberDown => "Start it, or if it has left for good, remove it from the config and from the list.",
+            Self::MemberDown => {
+                "Read the end of its log, to learn why it stopped. After `No space left on device`, free its disk. \
+                 After an error in a log, snapshot or epoch file, move its data aside while a quorum serves. After \
+                 `not in the peer list`, correct its myid or its server lines. Then start it."
+            }
             Self::MemberStranded => {
-                "Nothing, if it has just started. Otherwise read its log and the leader's, and check that it can \
-                 reach the voters' quorum and election ports. If its dynamic config lists other voters than the \
-                 leader's, or has a higher version, stop it and give it the leader's server lines in a file with no \
-                 version."
+                "Read its log and the leader's, unless it has just started. Check that it resolves the voters' names \
+                 and reaches their election and quorum ports, that its myid is right, and that a sync can finish \
+                 within initLimit and jute.maxbuffer."
             }
             Self::NoFailureTolerance => "Stop or restart no voter until more of them are healthy. Three tolerate one.",
             Self::ViewIncomplete => {
@@ -132,8 +140,8 @@ impl FindingKind {
             Self::DuplicateAddress => "List each member once.",
             Self::AmbiguousAddress => "List each member by an address of its own, not by a load balancer or a Service.",
             Self::DigestMismatch => {
-                "Keep clients away from it and find the cause in its log. If it alone differs, stop it, move its data \
-                 directory aside and let it sync again. The finding stays until the member restarts."
+                "Copy its data directory, and find the cause in its log: the leader may be the one that is wrong. If \
+                 not, stop it, move its data aside and let it sync again. The finding stays until the member restarts."
             }
             Self::SharedFailureDomain => {
                 "Spread the pods with anti-affinity or topologySpreadConstraints. It takes three nodes or zones to \
@@ -145,8 +153,8 @@ impl FindingKind {
                 "Set 4lw.commands.whitelist=srvr,ruok,mntr,conf on every member, or give the AdminServer's port."
             }
             Self::MembershipUnknown => {
-                "Add conf to 4lw.commands.whitelist, give the AdminServer's port, or let sessions read the config. \
-                 ZooKeeper 3.4 does not report its membership."
+                "Add conf to 4lw.commands.whitelist, give the AdminServer's port, or let sessions read the config. If \
+                 the list is exactly the voters, say so with --members-are-voters. ZooKeeper 3.4 needs that."
             }
         }
     }

@@ -31,12 +31,31 @@ pub(super) fn distinct_members(probes: Vec<Probe>, recollection: &Recollection) 
         }
         members.push(member);
     }
-    let listed =
-        |member: &Member| recollection.config().and_then(|config| listed_at(config, &member.address, Host::resembles));
-    if is_untied(&members) && members.iter().filter(|member| member.declared).all(|member| listed(member).is_none()) {
-        members.retain(|member| member.declared);
+    if let Some(config) = recollection.config().filter(|config| is_untied(&members) && !may_tie(config, &members)) {
+        let declared = members.iter().filter(|member| member.declared).count();
+        let serves = |member: &Member| member.standing == Standing::InQuorum;
+        // Too few addresses to be the servers under other names, beside servers that answer under their own.
+        if declared < config.servers.len() && members.iter().any(|member| !member.declared && serves(member)) {
+            members.iter_mut().filter(|it| it.declared && serves(it)).for_each(|it| it.standing = Standing::Ambiguous);
+        } else {
+            members.retain(|member| member.declared);
+        }
     }
     members
+}
+
+fn may_tie(config: &Membership, members: &[Member]) -> bool {
+    let mut declared = members.iter().filter(|member| member.declared);
+    without_host(config).is_some() || declared.any(|member| line_at(config, &member.address).is_some())
+}
+
+/// The one server whose line has only the wildcard, as a member's own line in its static file often has.
+fn without_host(config: &Membership) -> Option<ServerId> {
+    only_server(config, |server| server.hosts().next().is_none())
+}
+
+pub(super) fn line_at(config: &Membership, address: &Address) -> Option<ServerId> {
+    listed_at(config, address, Host::resembles)
 }
 
 /// Whether declared members serve and none can be tied to a line of the config, as when they give no ids and are
@@ -67,7 +86,7 @@ pub(super) fn identify(members: &mut Vec<Member>, config: Option<&Membership>, r
     // The surest evidence goes first, since an id is given out only once.
     assign(members, |member| listed_at(config?, &member.address, Host::eq));
     assign(members, |member| recollection.id_at(&member.address));
-    assign(members, |member| listed_at(config?, &member.address, Host::resembles));
+    assign(members, |member| line_at(config?, &member.address));
 
     // With TLS, the declared port is not the one in the config.
     assign(members, |member| {
@@ -75,6 +94,11 @@ pub(super) fn identify(members: &mut Vec<Member>, config: Option<&Membership>, r
     });
 
     assign(members, |member| member.probe.as_ref()?.target.expected_id);
+
+    let is_left_over = |member: &Member| member.id.is_none() && member.standing == Standing::InQuorum;
+    if members.iter().filter(|member| is_left_over(member)).count() == 1 {
+        assign(members, |member| if is_left_over(member) { without_host(config?) } else { None });
+    }
 
     let Some(config) = config else { return };
     if is_untied(members) {

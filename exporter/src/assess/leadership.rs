@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Member, Standing};
+use super::{Assessment, Member, Standing};
 use crate::discover::Address;
-use crate::membership::{Membership, Seat};
+use crate::membership::{Membership, Seat, Server};
 use crate::probe::{Reason, Role, Word};
 
 /// Marks deposed leaders and the members of other ensembles, and returns the leader of the ensemble that is left.
@@ -26,8 +26,8 @@ pub(super) fn settle(members: &mut [Member]) -> Option<Address> {
         )
     })?;
     let address = leader.address.clone();
-    let strangers =
-        members.iter().positions(|member| member.standing == Standing::InQuorum && !may_follow(member, leader));
+    let is_stranger = |member: &Member| !may_follow(member, leader) || lists_another_leader(member, leader, members);
+    let strangers = members.iter().positions(|member| member.standing == Standing::InQuorum && is_stranger(member));
     for index in strangers.collect_vec() {
         members[index].standing = Standing::SecondEnsemble;
     }
@@ -39,7 +39,7 @@ fn serving(members: &[Member]) -> impl Iterator<Item = &Member> {
 }
 
 /// No word tells whom a follower follows, but it can only follow a voter of its own config.
-pub(crate) fn may_follow(member: &Member, leader: &Member) -> bool {
+fn may_follow(member: &Member, leader: &Member) -> bool {
     if member.claims_to_lead() || leader.role == Some(Role::Standalone) {
         return member.address == leader.address;
     }
@@ -48,6 +48,44 @@ pub(crate) fn may_follow(member: &Member, leader: &Member) -> bool {
     // Static files may each call the leader something else. Dynamic configs are copies of one text.
     let own = leader.config.as_ref().and_then(|own| own.servers.get(&id));
     config.version.is_static() || own.is_none_or(|own| own.is_same_peer(listed))
+}
+
+/// Two static ensembles have the same ids. A follower whose file has other addresses for all of the leader's servers
+/// is another ensemble's if the leader counts too few learners to have it among them.
+fn lists_another_leader(member: &Member, leader: &Member, members: &[Member]) -> bool {
+    let Some((theirs, ours)) = member.config.as_ref().zip(leader.config.as_ref()) else { return false };
+    let is_shared = |server: &Server| {
+        let is_named = |server: &Server| server.peers.iter().any(|peer| !peer.host.is_wildcard());
+        let same = |other: &Server| is_named(server) && is_named(other) && other.is_same_peer(server);
+        Some(server.id) != member.id && theirs.servers.get(&server.id).is_some_and(same)
+    };
+    let following = serving(members).filter(|member| member.role == Some(Role::Follower)).count();
+    let is_uncounted = leader.mntr().and_then(|mntr| mntr.learners.connected).is_some_and(|count| count < following);
+    member.role == Some(Role::Follower) && is_uncounted && !ours.servers.values().any(is_shared)
+}
+
+/// The members that serve one ensemble.
+pub(crate) struct Side<'a> {
+    pub leader: Option<&'a Member>,
+    pub followers: Vec<&'a Member>,
+}
+
+/// The ensemble that the figures are of comes first, even if nobody serves it. No word tells whom a follower of
+/// another follows: it is put under a leader that it may follow, best one with the same config.
+pub(crate) fn sides(assessment: &Assessment) -> Vec<Side<'_>> {
+    let leader = assessment.leading_member().filter(|leader| leader.standing == Standing::InQuorum);
+    let followers = serving(&assessment.members).filter(|it| leader.is_none_or(|leader| leader.address != it.address));
+    let strangers = assessment.members.iter().filter(|member| member.standing == Standing::SecondEnsemble);
+    let (leaders, strays): (Vec<_>, Vec<_>) = strangers.partition(|member| member.claims_to_lead());
+    let heads = leaders.iter().copied().map(Some).chain([None]);
+    let mut others = heads.map(|leader| Side { leader, followers: Vec::new() }).collect_vec();
+    for member in strays {
+        let possible = leaders.iter().enumerate().filter(|(_, leader)| may_follow(member, leader));
+        let best = possible.max_by_key(|(_, leader)| leader.config == member.config);
+        others[best.map_or(leaders.len(), |(index, _)| index)].followers.push(member);
+    }
+    others.retain(|side| side.leader.is_some() || !side.followers.is_empty());
+    [Side { leader, followers: followers.collect() }].into_iter().chain(others).collect()
 }
 
 /// A leader is deposed if a later epoch has begun among the voters that it needs. A later epoch alone shows nothing:

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::discover::{Address, Origin, Target};
 use crate::membership::{Membership, Seat, ServerId};
-use crate::probe::{Mntr, Probe, ProbeError, Product, Reason, Role, Word, Zxid};
+use crate::probe::{Conf, Mntr, Probe, ProbeError, Product, Reason, Role, Word, Zxid};
 
 /// Members are probed at different instants, so under load some lag always shows.
 pub const TOLERATED_LAG: u64 = 1000;
@@ -124,8 +124,7 @@ impl Member {
 
     /// The id that it gave in this probe. A standalone server has none, and reports 0.
     pub(super) fn reported_id(&self) -> Option<ServerId> {
-        let conf = self.probe.as_ref()?.conf.as_ref().ok()?;
-        (self.role != Some(Role::Standalone)).then_some(conf.id)
+        (self.role != Some(Role::Standalone)).then_some(self.conf()?.id)
     }
 
     /// Whether it stands for one server of its own.
@@ -159,9 +158,9 @@ impl Member {
         self.standing == Standing::InQuorum && self.role != Some(Role::Observer)
     }
 
-    /// Whether its vote, if it has one, can be relied on: it serves this history, is in sync, and its data is not known
-    /// to differ. One whose data differs still acknowledges, but it could win an election and pass that data on.
-    pub fn is_trusted(&self) -> bool {
+    /// As far as one probe tells: see [`super::Verdict::trusts`]. One whose data differs still acknowledges, but it
+    /// could win an election and pass that data on.
+    pub(super) fn is_trusted(&self) -> bool {
         self.is_following() && self.lag.is_none_or(|lag| lag <= TOLERATED_LAG) && !self.has_digest_mismatch()
     }
 
@@ -171,6 +170,21 @@ impl Member {
 
     pub fn claims_to_lead(&self) -> bool {
         self.is_counted() && self.role.is_some_and(Role::leads)
+    }
+
+    /// Whether it takes connections and answers none, as a JVM does that is paused or is loading a large tree.
+    pub(crate) fn is_frozen(&self) -> bool {
+        let has_accepted = self.probe.as_ref().is_some_and(|probe| probe.reached.is_some());
+        self.standing == Standing::Down && has_accepted && self.errors.values().all(|it| it.reason == Reason::Timeout)
+    }
+
+    /// 9 for ZooKeeper 3.9.3.
+    pub(super) fn minor_version(&self) -> Option<u32> {
+        self.version.as_ref()?.strip_prefix("3.")?.split('.').next()?.parse().ok()
+    }
+
+    pub(crate) fn conf(&self) -> Option<&Conf> {
+        self.probe.as_ref()?.conf.as_ref().ok()
     }
 
     pub fn mntr(&self) -> Option<&Mntr> {

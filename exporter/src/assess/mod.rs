@@ -1,24 +1,42 @@
 //! Turns the members' replies into one verdict. Nothing here reads a clock or a socket.
 
+mod addresses;
+mod advice;
 mod any_finding;
+mod canary;
+mod causes;
 mod census;
 mod config_version;
+mod data;
 mod detect;
 mod finding;
+mod history;
 mod identity;
+mod keeper;
 mod leadership;
 mod member;
+mod observations;
 mod placement;
+mod progress;
 mod recollection;
+mod rejections;
+mod stalls;
 mod stopping;
 mod tally;
+mod verdict;
 
 pub use any_finding::{AnyFinding, AnyKind};
+pub use canary::{Canary, CanaryOutcome};
 pub use census::Census;
 pub use finding::{Finding, FindingKind, Health};
-pub(crate) use leadership::may_follow;
+pub(crate) use leadership::{Side, sides};
 pub use member::{Member, Standing, TOLERATED_LAG};
+pub(crate) use observations::Names;
+pub use observations::Observations;
+pub(crate) use progress::REPEATS;
 pub use recollection::Recollection;
+use tally::Evidence;
+pub use verdict::Verdict;
 
 use crate::discover::Address;
 use crate::membership::{Membership, Seat, ServerId};
@@ -31,7 +49,7 @@ use crate::probe::Probe;
 #[strum(serialize_all = "lowercase")]
 pub enum Quorum {
     Held,
-    /// Some member answers as ZooKeeper, and none serves writes.
+    /// Some member answers as ZooKeeper, and none serves writes, or the leader commits none.
     Lost,
     /// No member says either way.
     #[default]
@@ -39,7 +57,7 @@ pub enum Quorum {
 }
 
 /// The state of an ensemble at one probe. With a second ensemble, the figures are those of the one with most members.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Assessment {
     pub quorum: Quorum,
     pub leader: Option<Address>,
@@ -54,11 +72,21 @@ pub struct Assessment {
     /// Present where the leader answers `mntr`.
     pub census: Option<Census>,
     pub members: Vec<Member>,
-    /// Those of the released kinds. [`Self::all_findings`] has every kind.
+    /// Those of the released kinds. [`Verdict::all_findings`] has every kind.
     pub findings: Vec<Finding>,
 }
 
+/// What one probe shows by itself. [`Verdict::new`] also compares it with the earlier ones.
 pub fn assess(probes: Vec<Probe>, recollection: &Recollection) -> Assessment {
+    let mut assessment = arrange(probes, recollection);
+    let evidence = Evidence { distrusted: &Default::default(), writes_stalled: false, members_are_voters: false };
+    conclude(&mut assessment, &evidence, recollection);
+    assessment
+}
+
+/// Who is who, and who follows whom.
+fn arrange(mut probes: Vec<Probe>, recollection: &Recollection) -> Assessment {
+    keeper::recognise_learners(&mut probes, recollection.config());
     let mut members = identity::distinct_members(probes, recollection);
     let leader = leadership::settle(&mut members);
     let config = committed_config(&members, leader.as_ref()).or(recollection.config()).cloned();
@@ -69,9 +97,12 @@ pub fn assess(probes: Vec<Probe>, recollection: &Recollection) -> Assessment {
     let mut assessment = Assessment { leader, leaders, config, members, ..Assessment::default() };
     assessment.measure_lag();
     assessment.census = census::take(&assessment);
-    tally::count_votes(&mut assessment);
-    assessment.findings = detect::findings(&assessment, recollection.reading_failure());
     assessment
+}
+
+fn conclude(assessment: &mut Assessment, evidence: &Evidence<'_>, recollection: &Recollection) {
+    tally::count_votes(assessment, evidence);
+    assessment.findings = detect::findings(assessment, evidence, recollection.reading_failure());
 }
 
 fn committed_config<'a>(members: &'a [Member], leader: Option<&Address>) -> Option<&'a Membership> {
@@ -111,8 +142,14 @@ impl Assessment {
 
     /// An ensemble that has not been probed has no findings, and is not healthy for that.
     pub fn health(&self) -> Health {
-        let best = if self.quorum == Quorum::Unknown { Health::Unknown } else { Health::Healthy };
-        self.all_findings().iter().map(|finding| finding.kind.health).fold(best, Health::max)
+        let is_unknown = self.quorum == Quorum::Unknown || self.voters_are_assumed();
+        let best = if is_unknown { Health::Unknown } else { Health::Healthy };
+        self.findings.iter().map(|finding| finding.kind.health()).fold(best, Health::max)
+    }
+
+    /// Whether the figures rest on roles alone. A follower need not have a vote, so nothing is then called safe.
+    pub(crate) fn voters_are_assumed(&self) -> bool {
+        self.finding(FindingKind::MembershipUnknown).is_some() && !tally::votes_are_known(self)
     }
 
     fn measure_lag(&mut self) {

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Assessment;
+use super::verdict::Trends;
+use super::{Assessment, Member, Verdict};
 use crate::discover::Address;
 use crate::membership::{Membership, ServerId};
+use crate::probe::{Role, Zxid};
 
 /// For how many probes a change of id is held against an address. One change is a replaced server; two within this
 /// many probes are a load balancer.
@@ -16,26 +18,60 @@ pub struct Recollection {
     config: Option<Membership>,
     /// Why the config could not be read through a session.
     reading_failure: Option<String>,
+    pub(super) trends: Trends,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Past {
-    id: ServerId,
+    id: Option<ServerId>,
     suspicion: u8,
+    /// The last epoch in which it led, and whether it has said `follower` since.
+    led: Option<(u64, bool)>,
+}
+
+impl Past {
+    fn advance(self, member: &Member) -> Self {
+        let id = member.reported_id().or(member.id).or(self.id);
+        let led = match (member.role, member.zxid) {
+            (Some(Role::Leader), Some(zxid)) => Some((zxid.epoch(), false)),
+            (Some(Role::Follower), _) => self.led.map(|(epoch, _)| (epoch, true)),
+            _ => self.led,
+        };
+        // No server leads twice in one epoch. That tells where no id does.
+        let leads_again = member.reported_id().is_none()
+            && self.led.is_some_and(|(epoch, has_followed)| has_followed && led == Some((epoch, false)));
+        let suspicion = match self.id.is_some() && self.id != id {
+            _ if leads_again => 3 * SUSPICION,
+            true => (self.suspicion + SUSPICION).min(3 * SUSPICION),
+            false => self.suspicion.saturating_sub(1),
+        };
+        Self { id, suspicion, led }
+    }
 }
 
 impl Recollection {
+    /// Like [`Self::update`], and keeps what the next verdict is compared with. Our own failure changes nothing.
+    pub fn keep(&mut self, verdict: &Verdict) {
+        if verdict.own_failure.is_none() {
+            self.update(verdict);
+            self.trends = verdict.trends.clone();
+        }
+    }
+
+    /// Whether only further replies can tell if the requests that a member has outstanding at `zxid` are stuck.
+    pub(crate) fn awaits_answers(&self, member: &Address, zxid: Zxid) -> bool {
+        self.trends.stalls.0.get(member).is_some_and(|progress| progress.needs_repeats(zxid))
+    }
+
+    pub(crate) fn doubts_data(&self) -> bool {
+        self.trends.data.needs_repeats()
+    }
+
     pub fn update(&mut self, assessment: &Assessment) {
-        let remember = |member: &super::Member| {
-            let past = self.addresses.get(&member.address);
-            let id = member.reported_id().or(member.id).or(past.map(|past| past.id))?;
-            let suspicion = match past {
-                Some(past) if past.id != id => (past.suspicion + SUSPICION).min(3 * SUSPICION),
-                _ => past.map_or(0, |past| past.suspicion.saturating_sub(1)),
-            };
-            Some((member.address.clone(), Past { id, suspicion }))
+        let remember = |member: &Member| {
+            (member.address.clone(), self.addresses.get(&member.address).copied().unwrap_or_default().advance(member))
         };
-        self.addresses = assessment.members.iter().filter(|member| member.declared).filter_map(remember).collect();
+        self.addresses = assessment.members.iter().filter(|member| member.declared).map(remember).collect();
         self.config.clone_from(&assessment.config);
     }
 
@@ -54,7 +90,7 @@ impl Recollection {
     }
 
     pub fn id_at(&self, address: &Address) -> Option<ServerId> {
-        if self.keeps_changing(address) { None } else { self.addresses.get(address).map(|past| past.id) }
+        if self.keeps_changing(address) { None } else { self.addresses.get(address)?.id }
     }
 
     pub fn keeps_changing(&self, address: &Address) -> bool {

@@ -3,11 +3,13 @@
 pub mod stop;
 mod table;
 
+use std::borrow::Cow;
+
 use comfy_table::{Table, presets};
 
 pub use table::{COLUMNS, row};
 
-use crate::assess::{Assessment, FindingKind, Health, Quorum};
+use crate::assess::{AnyFinding, Assessment, Health, Quorum, Verdict};
 
 /// The exit code of `zk-exporter check`.
 pub fn exit_code(health: Health) -> u8 {
@@ -19,25 +21,49 @@ pub fn exit_code(health: Health) -> u8 {
     }
 }
 
-/// The verdict in one line.
+/// See [`Verdict::headline`].
 pub fn headline(assessment: &Assessment) -> String {
-    let Assessment { quorum, voters, healthy_voters, failure_tolerance, .. } = assessment;
-    let verdict = format!("{}: quorum {quorum}", assessment.health().to_string().to_uppercase());
-    let caveat = assessment.finding(FindingKind::MembershipUnknown).map_or("", |_| " (who votes is assumed)");
-    match quorum {
-        Quorum::Held => {
-            format!(
-                "{verdict}, healthy voters {healthy_voters} of {voters}, failure tolerance {failure_tolerance}{caveat}"
-            )
+    Verdict::from(assessment.clone()).headline()
+}
+
+/// See [`Verdict::text`].
+pub fn text(assessment: &Assessment) -> String {
+    Verdict::from(assessment.clone()).text()
+}
+
+impl Verdict {
+    /// The verdict in one line.
+    pub fn headline(&self) -> String {
+        let Assessment { quorum, voters, healthy_voters, failure_tolerance, .. } = &**self;
+        let verdict = format!("{}: quorum {quorum}", self.health().to_string().to_uppercase());
+        match quorum {
+            Quorum::Held if self.voters_are_assumed() => format!("{verdict}, but who votes is assumed"),
+            Quorum::Held => {
+                format!("{verdict}, healthy voters {healthy_voters} of {voters}, failure tolerance {failure_tolerance}")
+            }
+            Quorum::Lost | Quorum::Unknown => verdict,
         }
-        Quorum::Lost | Quorum::Unknown => verdict,
+    }
+
+    /// What `check` prints.
+    pub fn text(&self) -> String {
+        if let Some(failure) = &self.own_failure {
+            return format!("{}\n\n{}\n", self.headline(), paragraph(failure));
+        }
+        let members = columns(COLUMNS, self.members.iter().map(|member| self.row(member)));
+        let canary = self.canary.iter().map(|canary| format!("\n{}\n", canary.summary()));
+        let rest: String = canary.chain(self.all_findings().iter().map(any_finding)).collect();
+        format!("{}\n\n{members}\n{rest}", self.headline())
     }
 }
 
-pub fn text(assessment: &Assessment) -> String {
-    let members = columns(COLUMNS, assessment.members.iter().map(|member| row(assessment, member)));
-    let findings = assessment.all_findings().into_iter().map(|it| finding(it.kind.name, &it.message, it.kind.advice));
-    format!("{}\n\n{members}\n{}", headline(assessment), findings.collect::<String>())
+fn any_finding(AnyFinding { kind, message, advice, follows_from, .. }: &AnyFinding) -> String {
+    match follows_from {
+        Some(cause) => {
+            textwrap::indent(&finding(&format!("{} (follows from {cause})", kind.name), message, advice), "  ")
+        }
+        None => finding(kind.name, message, advice),
+    }
 }
 
 /// A table for a terminal, as kubectl prints them.
@@ -63,11 +89,18 @@ pub fn paragraph(text: &str) -> String {
 pub struct Json<'a> {
     health: Health,
     #[serde(flatten)]
-    assessment: &'a Assessment,
+    verdict: Cow<'a, Verdict>,
+}
+
+impl<'a> From<&'a Verdict> for Json<'a> {
+    fn from(verdict: &'a Verdict) -> Self {
+        Self { health: verdict.health(), verdict: Cow::Borrowed(verdict) }
+    }
 }
 
 impl<'a> From<&'a Assessment> for Json<'a> {
     fn from(assessment: &'a Assessment) -> Self {
-        Self { health: assessment.health(), assessment }
+        let verdict = Verdict::from(assessment.clone());
+        Self { health: verdict.health(), verdict: Cow::Owned(verdict) }
     }
 }

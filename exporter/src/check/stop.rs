@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::assess::{Assessment, Health, Member, Standing};
+use crate::assess::{Assessment, Health, Member, Standing, Verdict};
 use crate::discover::Address;
 
 #[derive(serde::Serialize)]
@@ -16,6 +16,10 @@ pub struct Answer {
 
 /// `named` is a member's address, its host where that is one member's, or its server id.
 pub fn answer(assessment: &Assessment, named: &str) -> Result<Answer, String> {
+    answer_by(&assessment.clone().into(), named)
+}
+
+pub(crate) fn answer_by(assessment: &Verdict, named: &str) -> Result<Answer, String> {
     let member = find(assessment, named).ok_or_else(|| {
         let members = assessment.members.iter().map(|member| &member.address).join(", ");
         format!("--can-stop: {named:?} is not exactly one of the members, which are {members}")

@@ -1,13 +1,27 @@
 //! One member's row, for the terminal and for the status page.
 
-use crate::assess::{Assessment, Member, Standing};
-use crate::membership::Seat;
-use crate::probe::{Reason, Word};
+use crate::assess::{Assessment, Member, Standing, Verdict};
+use crate::probe::{Reason, Role, Word};
 
 pub const COLUMNS: [&str; 9] = ["member", "id", "state", "ruok", "role", "vote", "zxid", "config", "its voters"];
 
 pub fn row(assessment: &Assessment, member: &Member) -> [String; COLUMNS.len()] {
+    cells(member, assessment.has_vote(member))
+}
+
+impl Verdict {
+    pub(crate) fn row(&self, member: &Member) -> [String; COLUMNS.len()] {
+        let mut cells = cells(member, self.votes(member));
+        if self.is_stalled(member) {
+            cells[2] = "stalled".to_owned();
+        }
+        cells
+    }
+}
+
+fn cells(member: &Member, votes: Option<bool>) -> [String; COLUMNS.len()] {
     let state = match (member.standing, member.errors.get(&Word::Srvr)) {
+        _ if member.is_frozen() => "frozen or starting".to_owned(),
         (Standing::Down | Standing::Unclear, Some(error)) => format!("{} ({})", member.standing, error.reason),
         _ => member.standing.to_string(),
     };
@@ -15,11 +29,11 @@ pub fn row(assessment: &Assessment, member: &Member) -> [String; COLUMNS.len()] 
         Some(error) if error.reason == Reason::NotWhitelisted => Some("not allowed"),
         _ => member.ruok.then_some("imok"),
     };
-    let vote = match member.seat {
-        Some(Seat::Voter) => Some("yes"),
-        Some(Seat::Observer) => Some("no (observer)"),
-        None => assessment.has_vote(member).map(|_| "no (absent)"),
-    };
+    let vote = votes.map(|votes| match member.seat {
+        _ if votes => "yes",
+        None if member.role != Some(Role::Observer) => "no (absent)",
+        _ => "no (observer)",
+    });
     [
         member.address.to_string(),
         cell(member.id),

@@ -22,8 +22,9 @@ pub struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Probe once, and print each member's view, the findings and what to do about them.
+    /// Probe, and print each member's view, the findings and what to do about them.
     ///
+    /// Where work is waiting, it probes again for up to three seconds, to see whether that moves.
     /// Exits with 0 if healthy, 1 if degraded, 2 without a quorum or with two ensembles, and 3 if unknown.
     Check(Box<check::Flags>),
     /// Print the script that completes this command in a shell.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use tokio::signal::unix::SignalKind;
 
-use super::probe::ProbeFlags;
+use super::probe::{ProbeFlags, SurveyFlags};
 use crate::access::AccessFlags;
-use crate::discover::config_file::{Config, EnsembleConfig};
+use crate::discover::config_file::Entry;
 use crate::discover::{AddressList, EnsembleName};
 use crate::process::{self, Failure, LogFlags};
 use crate::serve::{Exporter, Settings, reload_on};
@@ -29,6 +29,8 @@ pub struct Flags {
     #[command(flatten)]
     probe: ProbeFlags,
     #[command(flatten)]
+    survey: SurveyFlags,
+    #[command(flatten)]
     metrics: MetricFlags<Exporter>,
     #[command(flatten)]
     web: WebFlags<Exporter>,
@@ -43,8 +45,8 @@ pub async fn main(flags: Flags) -> Result<ExitCode, Failure> {
     let hangups = process::listen(SignalKind::hangup())?;
     flags.log.start();
     let ensembles = match (flags.members, &flags.config) {
-        (Some(members), _) => vec![EnsembleConfig::plain(flags.ensemble, members)],
-        (None, Some(path)) => Config::load(path).map_err(|error| Failure::Usage(error.to_string()))?.ensembles,
+        (Some(members), _) => vec![Entry::plain(flags.ensemble, members)],
+        (None, Some(path)) => Entry::load_all(path).map_err(|error| Failure::Usage(error.to_string()))?,
         (None, None) => return Err(Failure::Usage("nothing to probe; give --members A,B,C or --config FILE".into())),
     };
     let shutdown = process::shutdown_on_signal()?;
@@ -53,6 +55,7 @@ pub async fn main(flags: Flags) -> Result<ExitCode, Failure> {
     }
     let settings = Settings {
         timeout: flags.probe.timeout,
+        survey: flags.survey.options(),
         selection: flags.metrics.selection(),
         config_file: flags.config,
         access: flags.access.files(),

@@ -1,7 +1,6 @@
 //! The client address of one member.
 
 use std::fmt;
-use std::net::Ipv6Addr;
 use std::str::FromStr;
 
 use super::Host;
@@ -53,7 +52,7 @@ impl FromStr for Address {
             return Err(error("this is a URL".to_owned()));
         }
         let (host, port) = match text.rsplit_once(':') {
-            Some((host, port)) if !text.ends_with(']') && text.parse::<Ipv6Addr>().is_err() => {
+            Some((host, port)) if !text.ends_with(']') && text.parse::<Host>().is_err() => {
                 let number = port.parse().ok().filter(|&number| number != 0);
                 (host, number.ok_or_else(|| error(format!("{port:?} is not a port from 1 to 65535")))?)
             }
@@ -86,6 +85,8 @@ mod tests {
             ("10.0.0.1:2182", "10.0.0.1:2182"),
             ("[::1]:2182", "[::1]:2182"),
             ("[::1]", "[::1]:2181"),
+            ("fe80::2%eth0", "[fe80::2%eth0]:2181"),
+            ("[fe80::2%eth0]:2182", "[fe80::2%eth0]:2182"),
             ("fd00::2", "[fd00::2]:2181"),
         ] {
             assert_eq!(text.parse::<Address>().unwrap().to_string(), canonical);

@@ -51,6 +51,28 @@ impl EnsembleConfig {
             config_refresh,
         }
     }
+}
+
+/// One ensemble in the file. [`EnsembleConfig`] was released, and cannot have the later keys.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Entry {
+    pub name: EnsembleName,
+    pub members: AddressList,
+    #[serde(default, deserialize_with = "timeout")]
+    pub timeout: Option<Duration>,
+    tls: Option<TlsFiles>,
+    admin: Option<AdminSettings>,
+    digest_file: Option<PathBuf>,
+    pub canary: Option<bool>,
+    pub members_are_voters: Option<bool>,
+}
+
+impl Entry {
+    pub fn plain(name: EnsembleName, members: AddressList) -> Self {
+        let (timeout, tls, admin, digest_file, canary, members_are_voters) = Default::default();
+        Self { name, members, timeout, tls, admin, digest_file, canary, members_are_voters }
+    }
 
     fn anchor_paths(&mut self, folder: &Path) {
         let tls = self.tls.iter_mut().flat_map(|tls| [&mut tls.ca_file, &mut tls.cert_file, &mut tls.key_file]);
@@ -58,11 +80,17 @@ impl EnsembleConfig {
     }
 }
 
+impl From<Entry> for EnsembleConfig {
+    fn from(Entry { name, members, timeout, tls, admin, digest_file, .. }: Entry) -> Self {
+        Self { name, members, timeout, tls, admin, digest_file }
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document {
     #[serde(default)]
-    ensembles: Vec<Spanned<EnsembleConfig>>,
+    ensembles: Vec<Spanned<Entry>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -75,10 +103,7 @@ pub struct ConfigError {
 impl Config {
     /// Paths in the file are relative to its folder.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
-        let config = text_file::read(path, MAX_CONFIG_BYTES).and_then(|bytes| Self::from_bytes(&bytes));
-        let mut config = config.map_err(|problem| ConfigError { path: path.to_owned(), problem })?;
-        config.ensembles.iter_mut().for_each(|ensemble| ensemble.anchor_paths(path.parent().unwrap_or(path)));
-        Ok(config)
+        Entry::load_all(path).map(Self::of)
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
@@ -86,6 +111,24 @@ impl Config {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
+        Entry::parse_all(text).map(Self::of)
+    }
+
+    fn of(entries: Vec<Entry>) -> Self {
+        Self { ensembles: entries.into_iter().map(Into::into).collect() }
+    }
+}
+
+impl Entry {
+    pub fn load_all(path: &Path) -> Result<Vec<Self>, ConfigError> {
+        let text = text_file::read(path, MAX_CONFIG_BYTES).and_then(|bytes| text_file::decode(&bytes));
+        let entries = text.and_then(|text| Self::parse_all(&text));
+        let mut entries = entries.map_err(|problem| ConfigError { path: path.to_owned(), problem })?;
+        entries.iter_mut().for_each(|entry| entry.anchor_paths(path.parent().unwrap_or(path)));
+        Ok(entries)
+    }
+
+    fn parse_all(text: &str) -> Result<Vec<Self>, String> {
         // One anchor that every ensemble refers to is fair use. The parser's other budgets still bound expansion.
         let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
         let document: Option<Document> =
@@ -109,7 +152,7 @@ impl Config {
                 ));
             }
         }
-        Ok(Self { ensembles: ensembles.into_iter().map(|ensemble| ensemble.value).collect() })
+        Ok(ensembles.into_iter().map(|ensemble| ensemble.value).collect())
     }
 }
 

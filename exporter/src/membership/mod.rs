@@ -2,6 +2,7 @@
 
 mod quorum;
 mod server;
+mod survivors;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -11,7 +12,9 @@ use itertools::Itertools;
 
 use crate::discover::MAX_MEMBERS;
 pub use quorum::{Weights, majority};
+pub(crate) use server::has_secure_client;
 pub use server::{PeerAddress, Seat, Server, ServerId};
+pub use survivors::Survivors;
 
 /// The line with which the AdminServer's view of a config is marked.
 pub(crate) const VOTERS_ONLY: &str = "votersOnly=true";

@@ -46,12 +46,16 @@ pub struct Server {
 }
 
 impl Server {
-    /// Reads `server.ID=HOST:PORT:PORT[|...][:ROLE][;[HOST:]PORT]`.
+    /// Reads `server.ID=HOST:PORT:PORT[|...][:ROLE][;[HOST:]PORT][;[HOST:]SECURE_PORT]`. The secure client address,
+    /// which lines have from 3.10 on, is not kept.
     pub fn parse(line: &str) -> Option<Self> {
         let (id, spec) = line.strip_prefix("server.")?.split_once('=')?;
-        let (peers, client) = match spec.split_once(';') {
-            Some((peers, client)) => (peers, Some(parse_client(client)?)),
-            None => (spec, None),
+        let (peers, client) = match spec.split(';').collect_vec()[..] {
+            [peers] => (peers, None),
+            [peers, client] => (peers, Some(parse_client(client)?)),
+            [peers, "", secure] => parse_client(secure).map(|_| (peers, None))?,
+            [peers, client, secure] => (peers, Some(parse_client(secure).and(parse_client(client))?)),
+            _ => return None,
         };
         let (peers, seat) = match peers.strip_suffix(":observer") {
             Some(peers) => (peers, Seat::Observer),
@@ -96,6 +100,11 @@ impl Server {
             peer.host.resembles(&address.host) && [peer.quorum_port, peer.election_port].contains(&address.port)
         })
     }
+}
+
+/// Whether a line of `config` has a secure client address, which that line would lose if it were written back.
+pub(crate) fn has_secure_client(config: &str) -> bool {
+    config.lines().any(|line| line.starts_with("server.") && line.matches(';').count() == 2)
 }
 
 fn parse_peer(text: &str) -> Option<PeerAddress> {
@@ -152,6 +161,9 @@ mod tests {
             ("server.1=a:2888:3888;2182", "a:2182"),
             ("server.1=a:2888:3888;127.0.0.1:2182", "a:2182"),
             ("server.1=a:2888:3888", "a:2281"),
+            ("server.1=a:2888:3888:participant;b:2182;c:2282", "b:2182"),
+            ("server.1=a:2888:3888;;0.0.0.0:2282", "a:2281"),
+            ("server.1=[fe80:0:0:0:0:0:0:1%eth0]:2888:3888;2182", "[fe80::1%eth0]:2182"),
         ] {
             assert_eq!(Server::parse(line).unwrap().client_address(2281).unwrap().to_string(), address);
         }

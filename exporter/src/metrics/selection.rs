@@ -1,7 +1,7 @@
 //! Which metrics the user asked for.
 
 use super::{Exposition, Filter, MetricSet, Scope, legacy, own};
-use crate::assess::Assessment;
+use crate::assess::{Assessment, Verdict};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Names {
@@ -24,8 +24,18 @@ pub struct Selection {
 impl Selection {
     /// Adds the series of one ensemble.
     pub fn record(&self, out: &mut Exposition, scope: &Scope, labels: &legacy::Labels<'_>, assessment: &Assessment) {
+        self.record_verdict(out, scope, labels, &assessment.clone().into());
+    }
+
+    pub fn record_verdict(
+        &self,
+        out: &mut Exposition,
+        scope: &Scope,
+        labels: &legacy::Labels<'_>,
+        assessment: &Verdict,
+    ) {
         if self.names != Names::Legacy {
-            super::record(out, scope, assessment, self.set);
+            super::verdict::record_verdict(out, scope, assessment, self.set);
         }
         if self.names != Names::Native {
             legacy::record(out, labels, assessment);

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::{Exposition, Family, MetricSet, Scope, mntr};
-use crate::assess::{AnyKind, Assessment, Member, Quorum, Standing};
+use crate::assess::{AnyKind, Assessment, Member, Quorum, Standing, Verdict};
 use crate::membership::Seat;
-use crate::probe::Role;
+use crate::probe::{Role, srvr_as_mntr};
 
 /// Declares each family, and a list of them for the reference.
 #[macro_export]
@@ -21,15 +21,15 @@ families! { ENSEMBLE_FAMILIES:
     QUORUM = Family::gauge(
         "zookeeper_ensemble_quorum",
         &["state"],
-        "1 for the current state: held, lost (some member answers, none serves writes) or unknown (none answers).",
+        "1 for the current state: held, lost (some member answers and no write commits) or unknown (none answers).",
     );
     VOTERS = Family::gauge("zookeeper_ensemble_voters", &[], "Voters in the committed config.");
-    HEALTHY_VOTERS = Family::gauge("zookeeper_ensemble_healthy_voters", &[], "Voters that are in sync with the leader.");
+    HEALTHY_VOTERS = Family::gauge("zookeeper_ensemble_healthy_voters", &[], "Voters that are trusted: in sync with the leader, not stalled, and with its data.");
     LEADERS = Family::gauge("zookeeper_ensemble_leaders", &[], "Members that say that they lead.");
     TOLERANCE = Family::gauge(
         "zookeeper_ensemble_failure_tolerance",
         &[],
-        "How many more voters may fail, in the worst case, without losing the quorum.",
+        "How many more voters may fail, in the worst case, without losing the quorum. 0 while who votes is assumed.",
     );
     COMMITTED_VERSION = Family::gauge(
         "zookeeper_ensemble_config_version",
@@ -37,6 +37,21 @@ families! { ENSEMBLE_FAMILIES:
         "The version of the committed config: 0 with reconfig off, and absent while unknown.",
     );
     FINDING = Family::gauge("zookeeper_ensemble_finding", &["kind"], "1 while the ensemble has this finding.");
+    CANARY_SUCCESS = Family::gauge(
+        "zookeeper_ensemble_canary_success",
+        &[],
+        "1 if the last canary committed through every declared member that served. Absent without --canary.",
+    );
+    CANARY_SECONDS = Family::gauge(
+        "zookeeper_ensemble_canary_seconds",
+        &[],
+        "How long the last canary took, or waited in vain, through the slowest member, opening its session included.",
+    );
+    PROBE_FAILED = Family::gauge(
+        "zookeeper_exporter_probe_failed",
+        &[],
+        "1 if this process could not probe the ensemble, as when it has no file descriptors left. The quorum is then unknown.",
+    );
 }
 
 families! { MEMBER_FAMILIES:
@@ -85,6 +100,15 @@ families! { MEMBER_FAMILIES:
 
 /// Adds all the series of one ensemble. Those of the ensemble itself are present whatever failed.
 pub fn record(out: &mut Exposition, scope: &Scope, assessment: &Assessment, set: MetricSet) {
+    record_verdict(out, scope, &assessment.clone().into(), set);
+}
+
+pub(super) fn record_verdict(out: &mut Exposition, scope: &Scope, assessment: &Verdict, set: MetricSet) {
+    out.add(&PROBE_FAILED, scope, &[], assessment.own_failure.is_some());
+    if let Some(canary) = &assessment.canary {
+        out.add(&CANARY_SUCCESS, scope, &[], canary.has_succeeded());
+        canary.duration().into_iter().for_each(|it| out.add(&CANARY_SECONDS, scope, &[], it.as_secs_f64()));
+    }
     for state in Quorum::iter() {
         out.add(&QUORUM, scope, &[state.into()], assessment.quorum == state);
     }
@@ -101,7 +125,7 @@ pub fn record(out: &mut Exposition, scope: &Scope, assessment: &Assessment, set:
     }
     for member in &assessment.members {
         let scope = scope.with("member", &member.address);
-        if let Some(votes) = assessment.has_vote(member) {
+        if let Some(votes) = assessment.votes(member) {
             out.add(&VOTING, &scope, &[], votes);
         }
         out.add(&SAFE_TO_STOP, &scope, &[], assessment.can_stop(member).is_ok());
@@ -109,12 +133,13 @@ pub fn record(out: &mut Exposition, scope: &Scope, assessment: &Assessment, set:
             out.add(&MEMBER_FINDING, &scope, &[finding.kind.name], 1);
         }
         if member.standing != Standing::NotProbed {
-            record_replies(out, &scope, member, set);
+            record_replies(out, &scope, member);
+            record_figures(out, &scope, member, &assessment.details(member).srvr, set);
         }
     }
 }
 
-fn record_replies(out: &mut Exposition, scope: &Scope, member: &Member, set: MetricSet) {
+fn record_replies(out: &mut Exposition, scope: &Scope, member: &Member) {
     out.add(&UP, scope, &[], member.is_up());
     out.add(&RUOK, scope, &[], member.ruok);
     out.add(&SERVING, scope, &[], member.serves_clients());
@@ -135,12 +160,19 @@ fn record_replies(out: &mut Exposition, scope: &Scope, member: &Member, set: Met
     for (word, error) in &member.errors {
         out.add(&PROBE_ERROR, scope, &[word.into(), error.reason.into()], 1);
     }
-    if let Some(reply) = member.mntr() {
-        let translation = mntr::translate(&reply.text, set);
-        out.add(&DROPPED, scope, &["malformed"], translation.malformed_lines as f64);
-        out.add(&DROPPED, scope, &["over_limit"], translation.dropped_series as f64);
-        for sample in translation.samples {
-            out.add_owned(&sample.family, scope, sample.labels, sample.value);
+}
+
+fn record_figures(out: &mut Exposition, scope: &Scope, member: &Member, srvr: &str, set: MetricSet) {
+    let translation = match member.mntr() {
+        Some(reply) => {
+            let translation = mntr::translate(&reply.text, set);
+            out.add(&DROPPED, scope, &["malformed"], translation.malformed_lines as f64);
+            out.add(&DROPPED, scope, &["over_limit"], translation.dropped_series as f64);
+            translation
         }
+        None => mntr::translate(&srvr_as_mntr(srvr), set),
+    };
+    for sample in translation.samples {
+        out.add_owned(&sample.family, scope, sample.labels, sample.value);
     }
 }

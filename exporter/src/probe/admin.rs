@@ -50,7 +50,9 @@ pub fn srvr(server_stats: Object) -> String {
     let stats = &all["server_stats"];
     let zxid = stats["last_processed_zxid"].as_u64().map(|zxid| format!("{zxid:#x}")).unwrap_or_default();
     let [version, mode, znodes] = [&all["version"], &stats["server_state"], &all["node_count"]].map(plain);
-    format!("Zookeeper version: {version}\nZxid: {zxid}\nMode: {mode}\nNode count: {znodes}\n")
+    let load = [("Sent", "packets_sent"), ("Outstanding", "outstanding_requests")];
+    let load = load.iter().filter_map(|(name, key)| Some(format!("{name}: {}\n", stats[key].as_u64()?))).join("");
+    format!("Zookeeper version: {version}\n{load}Zxid: {zxid}\nMode: {mode}\nNode count: {znodes}\n")
 }
 
 /// `voting_view` came with 3.6, and has neither observers nor a version.

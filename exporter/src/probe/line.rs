@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 
-use super::{ProbeError, Reason, Word, admin, http, refusal, wire};
+use super::wire::Notes;
+use super::{Pace, ProbeError, Reason, Word, admin, http, refusal, wire};
 use crate::access::{Access, Admin, Tls};
 use crate::discover::Host;
 
@@ -16,10 +17,43 @@ pub(super) struct Line<'a> {
     /// With the client port, even where only the AdminServer is asked.
     pub server: SocketAddr,
     pub access: &'a Access,
+    pub notes: &'a Notes,
     pub deadline: Instant,
 }
 
 impl Line<'_> {
+    /// The replies in the order of [`Word`]. `first` is a connection that is open already.
+    pub async fn ask_all(self, first: TcpStream, pace: Pace) -> [Result<String, ProbeError>; 4] {
+        let ask = |word| self.ask(word, None);
+        let (srvr, mntr, conf, ruok) = match pace {
+            Pace::AllAtOnce => {
+                tokio::join!(self.ask(Word::Srvr, Some(first)), ask(Word::Mntr), ask(Word::Conf), ask(Word::Ruok))
+            }
+            Pace::OneAtATime => {
+                let srvr = self.ask(Word::Srvr, Some(first)).await;
+                (srvr, ask(Word::Mntr).await, ask(Word::Conf).await, ask(Word::Ruok).await)
+            }
+        };
+        let mut replies = [ruok, mntr, conf, srvr];
+        // At `maxClientCnxns` a server closes the connection at once, which under TLS breaks the handshake.
+        let was_closed = |reply: &Result<String, ProbeError>| {
+            reply.as_ref().is_err_and(|error| matches!(error.reason, Reason::Empty | Reason::Tls))
+        };
+        let closed = replies.iter().filter(|reply| was_closed(reply)).count();
+        self.notes.count_rejected(closed);
+        // Unless all fared so, our own other connections may have taken its place.
+        if closed < replies.len() {
+            for word in [Word::Srvr, Word::Mntr, Word::Conf, Word::Ruok] {
+                let reply = &mut replies[word as usize];
+                if was_closed(reply) {
+                    *reply = ask(word).await;
+                    self.notes.count_rejected(was_closed(reply).into());
+                }
+            }
+        }
+        replies
+    }
+
     /// The reply, or why there is none. `open` is a connection to use, if there is one already.
     pub async fn ask(self, word: Word, open: Option<TcpStream>) -> Result<String, ProbeError> {
         let reply = match &self.access.admin {
@@ -38,7 +72,8 @@ impl Line<'_> {
     }
 
     async fn ask_client_port(self, word: Word, open: Option<TcpStream>) -> Result<String, ProbeError> {
-        let stream = wire::open(self.server, open, self.access.tls.as_ref(), self.host, self.deadline).await?;
+        let stream =
+            wire::open(self.server, open, self.access.tls.as_ref(), self.host, self.notes, self.deadline).await?;
         wire::ask(stream, word, self.deadline).await.and_then(refusal::screen)
     }
 
@@ -65,8 +100,8 @@ impl Line<'_> {
         name: &str,
         open: Option<TcpStream>,
     ) -> Result<Map<String, Value>, ProbeError> {
-        let server = SocketAddr::new(self.server.ip(), settings.port);
-        let stream = wire::open(server, open, settings.tls.as_ref(), self.host, self.deadline).await?;
+        let server = wire::with_port(self.server, settings.port);
+        let stream = wire::open(server, open, settings.tls.as_ref(), self.host, self.notes, self.deadline).await?;
         // Jetty refuses a request for a host that its certificate does not name.
         let host = settings.tls.as_ref().and_then(Tls::server_name).unwrap_or_else(|| self.host.clone());
         let (authority, path) = (format!("{host}:{}", settings.port), format!("{}/{name}", settings.path));

@@ -2,14 +2,17 @@
 
 pub mod admin;
 mod conf;
+mod counters;
 mod error;
 mod http;
 mod line;
 mod mntr;
+mod observation;
 mod refusal;
 mod role;
 mod sibling;
 mod srvr;
+mod stats;
 mod wire;
 mod zxid;
 
@@ -20,16 +23,22 @@ use futures::future::join_all;
 use tokio::time::Instant;
 
 pub use conf::Conf;
+pub(crate) use counters::{Counters, Queue};
 pub use error::{ProbeError, Reason};
 pub use mntr::{Learners, Mntr};
+pub(crate) use observation::Details;
+pub use observation::Observation;
 pub use role::Role;
 pub use srvr::{Product, Srvr};
+pub(crate) use stats::{Stats, srvr_as_mntr};
+pub(crate) use wire::resolve_name;
 pub use zxid::Zxid;
 
 use crate::access::Access;
 use crate::discover::{Host, Target};
 use line::Line;
 use sibling::Sibling;
+use wire::Notes;
 
 /// How long the other addresses of a name get to say who they are. One that is silent must not hold up the probe.
 const SIBLING_TIMEOUT: Duration = Duration::from_millis(500);
@@ -94,39 +103,62 @@ impl Probe {
 
 /// Never fails and never outlasts `deadline`: what went wrong is part of the result.
 pub async fn probe(target: Target, access: &Access, deadline: Instant) -> Probe {
-    match wire::resolve(&target, deadline).await {
-        Ok(resolved) => probe_at(target, resolved, access, deadline).await,
-        Err(error) => Probe::from_replies(target, |_| Err(error.clone())),
-    }
+    observe(target, access, Pace::AllAtOnce, deadline).await.probe
 }
 
-async fn probe_at(target: Target, resolved: Vec<SocketAddr>, access: &Access, deadline: Instant) -> Probe {
+/// How many connections a probe holds to one member.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pace {
+    AllAtOnce,
+    /// For a member whose `maxClientCnxns` leaves us fewer than four.
+    OneAtATime,
+}
+
+pub(crate) async fn observe(target: Target, access: &Access, pace: Pace, deadline: Instant) -> Observation {
+    let notes = Notes::default();
+    let mut observation = match wire::resolve(&target, &notes, deadline).await {
+        Ok(resolved) => observe_at(target, resolved, access, pace, &notes, deadline).await,
+        Err(error) => Observation::from_replies(target, |_| Err(error.clone())),
+    };
+    notes.add_to(&mut observation.details);
+    observation.details.is_at_limit = observation.details.rejected > 0 && observation.probe.srvr.is_ok();
+    observation
+}
+
+async fn observe_at(
+    target: Target,
+    resolved: Vec<SocketAddr>,
+    access: &Access,
+    pace: Pace,
+    notes: &Notes,
+    deadline: Instant,
+) -> Observation {
     // The first connection picks one of the name's addresses, so that all four words go to the same server.
     let port = access.admin.as_ref().filter(|admin| admin.only).map_or(target.address.port, |admin| admin.port);
-    let doors: Vec<_> = resolved.iter().map(|socket| SocketAddr::new(socket.ip(), port)).collect();
-    let (first, door) = match wire::connect(&doors, deadline).await {
+    let doors: Vec<_> = resolved.iter().map(|&socket| wire::with_port(socket, port)).collect();
+    let (first, door) = match wire::connect(&doors, notes, deadline).await {
         Ok(connected) => connected,
-        Err(error) => return Probe { resolved, ..Probe::from_replies(target, |_| Err(error.clone())) },
+        Err(error) => return Probe { resolved, ..Probe::from_replies(target, |_| Err(error.clone())) }.into(),
     };
-    let server = SocketAddr::new(door.ip(), target.address.port);
-    let line = Line { host: &target.address.host, server, access, deadline };
+    let server = wire::with_port(door, target.address.port);
+    let line = Line { host: &target.address.host, server, access, notes, deadline };
     let siblings = resolved.iter().filter(|other| **other != server && other.is_ipv4() == server.is_ipv4());
     let sibling_deadline = deadline.min(Instant::now() + SIBLING_TIMEOUT);
-    let (ruok, mntr, conf, srvr, siblings) = tokio::join!(
-        line.ask(Word::Ruok, None),
-        line.ask(Word::Mntr, Some(first)),
-        line.ask(Word::Conf, None),
-        line.ask(Word::Srvr, None),
+    let (mut replies, siblings) = tokio::join!(
+        line.ask_all(first, pace),
         join_all(siblings.map(|&server| Sibling::ask(Line { server, deadline: sibling_deadline, ..line }))),
     );
-    let mut replies = [ruok, mntr, conf, srvr];
-    let probe = Probe::from_replies(target, |word| std::mem::replace(&mut replies[word as usize], Ok(String::new())));
-
-    sibling::compare(Probe { resolved, reached: Some(server), ..probe }, siblings)
+    let reply = |word| std::mem::replace(&mut replies[word as usize], Ok(String::new()));
+    let Observation { probe, details } = Observation::from_replies(target, reply);
+    Observation { probe: sibling::compare(Probe { resolved, reached: Some(server), ..probe }, siblings), details }
 }
 
 /// Asks a server that has been probed once more.
-pub(crate) async fn reread_srvr(host: Host, server: SocketAddr, access: &Access, deadline: Instant) -> Option<Srvr> {
-    let reply = Line { host: &host, server, access, deadline }.ask(Word::Srvr, None).await.ok()?;
-    Srvr::parse(&reply).ok()
+pub(crate) async fn ask_srvr(
+    host: &Host,
+    server: SocketAddr,
+    access: &Access,
+    deadline: Instant,
+) -> Result<String, ProbeError> {
+    Line { host, server, access, notes: &Notes::default(), deadline }.ask(Word::Srvr, None).await
 }

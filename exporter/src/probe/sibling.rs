@@ -54,7 +54,7 @@ mod tests {
     use super::*;
     use crate::access::Access;
     use crate::discover::Target;
-    use crate::probe::probe_at;
+    use crate::probe::{Notes, Pace, observe_at};
 
     const ONE: &str = "Mode: follower\nserverId=1\n";
     const TWO: &str = "Mode: follower\nserverId=2\n";
@@ -75,7 +75,8 @@ mod tests {
             });
         }
         let target = Target::declared(format!("zk:{port}").parse().unwrap());
-        probe_at(target, resolved, &Access::default(), Instant::now() + Duration::from_secs(60)).await
+        let deadline = Instant::now() + Duration::from_secs(60);
+        observe_at(target, resolved, &Access::default(), Pace::AllAtOnce, &Notes::default(), deadline).await.probe
     }
 
     #[tokio::test]

@@ -1,16 +1,20 @@
 //! The four-letter-word protocol: send exactly four bytes, and read until the server closes.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures::future::select_ok;
 use itertools::Itertools;
+use nix::errno::Errno;
+use rustls::pki_types::CertificateDer;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
-use tokio::net::{TcpStream, lookup_host};
+use tokio::net::{TcpSocket, TcpStream, lookup_host};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{ProbeError, Reason, Word};
+use super::{Details, ProbeError, Reason, Word};
 use crate::access::Tls;
 use crate::discover::{Dial, Host, Target};
 
@@ -28,7 +32,54 @@ pub(super) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
-pub(super) async fn resolve(target: &Target, deadline: Instant) -> Result<Vec<SocketAddr>, ProbeError> {
+/// What the connections of one probe show, beside their replies.
+#[derive(Default)]
+pub(super) struct Notes {
+    own_failure: OnceLock<String>,
+    certificate: OnceLock<CertificateDer<'static>>,
+    rejected: AtomicU64,
+}
+
+impl Notes {
+    pub fn count_rejected(&self, count: usize) {
+        self.rejected.fetch_add(count as u64, Ordering::Relaxed);
+    }
+
+    pub fn add_to(self, details: &mut Details) {
+        details.own_failure = self.own_failure.into_inner();
+        details.certificate = self.certificate.into_inner();
+        details.rejected = self.rejected.into_inner();
+    }
+
+    /// Keeps an error that says that this host has run out of something. For IPv6, `EADDRNOTAVAIL` more often means
+    /// that it has no address of that family, which another address of the name makes up for.
+    fn keep_if_own(&self, error: &io::Error, is_ipv4: bool) {
+        let is_own = match error.raw_os_error().map(Errno::from_raw) {
+            Some(Errno::EMFILE | Errno::ENFILE | Errno::ENOBUFS | Errno::ENOMEM) => true,
+            Some(Errno::EADDRNOTAVAIL) => is_ipv4,
+            _ => false,
+        };
+        if is_own {
+            _ = self.own_failure.set(error.to_string());
+        }
+    }
+}
+
+/// Unlike a new `SocketAddr`, it keeps the scope of an IPv6 address.
+pub(super) fn with_port(mut socket: SocketAddr, port: u16) -> SocketAddr {
+    socket.set_port(port);
+    socket
+}
+
+/// Empty if the name does not resolve, and `None` if that could not be found out.
+pub(crate) async fn resolve_name(name: &str, deadline: Instant) -> Option<Vec<IpAddr>> {
+    match timeout_at(deadline, lookup_host((name, 0))).await.ok()? {
+        Ok(sockets) => Some(sockets.map(|socket| socket.ip().to_canonical()).collect()),
+        Err(_) => TcpSocket::new_v4().ok().map(|_| Vec::new()),
+    }
+}
+
+pub(super) async fn resolve(target: &Target, notes: &Notes, deadline: Instant) -> Result<Vec<SocketAddr>, ProbeError> {
     let port = target.address.port;
     let name = match (target.dial, &target.address.host) {
         (Dial::Nowhere, _) => return Err(ProbeError::new(Reason::NoAddress, "no pod with an IP address")),
@@ -37,13 +88,18 @@ pub(super) async fn resolve(target: &Target, deadline: Instant) -> Result<Vec<So
     };
     match timeout_at(deadline, lookup_host((name, port))).await {
         Ok(Ok(addresses)) => Ok(addresses.unique().take(MAX_ADDRESSES).collect()),
-        Ok(Err(error)) => Err(ProbeError::new(Reason::Dns, format!("the name does not resolve ({error})"))),
+        Ok(Err(error)) => {
+            // A resolver that gets no descriptor says only that it found nothing.
+            _ = TcpSocket::new_v4().inspect_err(|error| notes.keep_if_own(error, true));
+            Err(ProbeError::new(Reason::Dns, format!("the name does not resolve ({error})")))
+        }
         Err(_) => Err(ProbeError::new(Reason::Dns, "the name did not resolve in time")),
     }
 }
 
 pub(super) async fn connect(
     addresses: &[SocketAddr],
+    notes: &Notes,
     deadline: Instant,
 ) -> Result<(TcpStream, SocketAddr), ProbeError> {
     if addresses.is_empty() {
@@ -54,7 +110,8 @@ pub(super) async fn connect(
             if position > 0 {
                 sleep(HEAD_START * position).await;
             }
-            Ok::<_, io::Error>((TcpStream::connect(address).await?, address))
+            let stream = TcpStream::connect(address).await;
+            Ok::<_, io::Error>((stream.inspect_err(|error| notes.keep_if_own(error, address.is_ipv4()))?, address))
         })
     });
     match timeout_at(deadline, select_ok(attempts)).await {
@@ -73,15 +130,21 @@ pub(super) async fn open(
     open: Option<TcpStream>,
     tls: Option<&Tls>,
     host: &Host,
+    notes: &Notes,
     deadline: Instant,
 ) -> Result<Box<dyn Stream>, ProbeError> {
     let stream = match open {
         Some(stream) => stream,
-        None => connect(&[server], deadline).await?.0,
+        None => connect(&[server], notes, deadline).await?.0,
     };
     let Some(tls) = tls else { return Ok(Box::new(stream)) };
     match timeout_at(deadline, tls.connect(stream, host)).await {
-        Ok(Ok(stream)) => Ok(Box::new(stream)),
+        Ok(Ok(stream)) => {
+            if let Some([leaf, ..]) = stream.get_ref().1.peer_certificates() {
+                notes.certificate.get_or_init(|| leaf.clone().into_owned());
+            }
+            Ok(Box::new(stream))
+        }
         Ok(Err(error)) => Err(tls_cause(&error).unwrap_or_else(|| {
             let hint = "it may not be a TLS port, or may want a client certificate";
             ProbeError::new(Reason::Tls, format!("the server broke off the TLS handshake; {hint}"))

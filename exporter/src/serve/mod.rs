@@ -16,13 +16,15 @@ pub use reload::reload_on;
 use watched::{Look, Watched};
 
 use crate::access::AccessFiles;
-use crate::discover::config_file::EnsembleConfig;
+use crate::discover::config_file::Entry;
 use crate::metrics::{Exposition, Scope, Selection, legacy, own};
-use crate::web::{Panel, Scrape, Site, UnknownEnsemble};
+use crate::survey::SurveyOptions;
+use crate::web::{EnsemblePanel, Panel, Scrape, Site, UnknownEnsemble};
 
 /// What the flags say, which no reload changes.
 pub struct Settings {
     pub timeout: Duration,
+    pub survey: SurveyOptions,
     pub selection: Selection,
     pub config_file: Option<PathBuf>,
     pub access: AccessFiles,
@@ -34,7 +36,7 @@ pub struct Exporter {
 }
 
 impl Exporter {
-    pub fn new(ensembles: Vec<EnsembleConfig>, settings: Settings) -> Result<Self, String> {
+    pub fn new(ensembles: Vec<Entry>, settings: Settings) -> Result<Self, String> {
         let loaded = Loaded::new(ensembles, &settings.access, &[], SystemTime::now())?;
         Ok(Self { settings, loaded: watch::Sender::new(loaded) })
     }
@@ -42,7 +44,7 @@ impl Exporter {
     async fn look(&self, ensembles: &[Arc<Watched>], patience: Option<Duration>) -> Vec<Look> {
         join_all(ensembles.iter().map(|ensemble| {
             let timeout = ensemble.config.timeout.unwrap_or(self.settings.timeout);
-            ensemble.look(patience.map_or(timeout, |patience| patience.min(timeout)))
+            ensemble.look(patience.map_or(timeout, |patience| patience.min(timeout)), self.settings.survey)
         }))
         .await
     }
@@ -64,7 +66,7 @@ impl Site for Exporter {
             // A drop-in adds no label. A file can list one host in two ensembles, whose series must differ.
             let legacy_scope = if config_file.is_some() { scope.clone() } else { Scope::default() };
             let labels = legacy::Labels { scope: &legacy_scope, typed: Some(&ensemble.config.members) };
-            selection.record(&mut out, &scope, &labels, &look.assessment);
+            selection.record_verdict(&mut out, &scope, &labels, &look.assessment);
             own::record_probe(&mut out, &scope, look.duration);
             // With many ensembles this is long work, and the probes of other scrapes have deadlines.
             tokio::task::yield_now().await;
@@ -76,13 +78,14 @@ impl Site for Exporter {
     }
 
     async fn panels(&self, scrape: &Scrape) -> Result<Vec<Panel>, UnknownEnsemble> {
+        Ok(self.ensemble_panels(scrape).await?.into_iter().map(Into::into).collect())
+    }
+
+    async fn ensemble_panels(&self, scrape: &Scrape) -> Result<Vec<EnsemblePanel>, UnknownEnsemble> {
         let ensembles = self.loaded.borrow().ensembles.clone();
         let chosen = scrape.choose(ensembles, |ensemble, name| ensemble.config.name.as_str() == name)?;
-        let panel = |(ensemble, look): (&Arc<Watched>, Look)| Panel {
-            name: ensemble.config.name.to_string(),
-            assessment: look.assessment,
-            age: Duration::ZERO,
-            autopilot: None,
+        let panel = |(ensemble, look): (&Arc<Watched>, Look)| {
+            EnsemblePanel::new(ensemble.config.name.to_string(), look.assessment, Duration::ZERO, None)
         };
         Ok(chosen.iter().zip(self.look(&chosen, scrape.patience).await).map(panel).collect())
     }

@@ -8,7 +8,7 @@ use tokio::task::spawn_blocking;
 
 use super::{Exporter, Watched};
 use crate::access::{AccessFiles, AccessSource};
-use crate::discover::config_file::{Config, EnsembleConfig};
+use crate::discover::config_file::{EnsembleConfig, Entry};
 
 /// The config in force. A scrape works on a copy, so it sees one config throughout.
 #[derive(Clone)]
@@ -22,13 +22,13 @@ pub(super) struct Loaded {
 impl Loaded {
     /// Fails if the files of an ensemble's credentials cannot be used.
     pub fn new(
-        ensembles: Vec<EnsembleConfig>,
+        ensembles: Vec<Entry>,
         flags: &AccessFiles,
         before: &[Arc<Watched>],
         time: SystemTime,
     ) -> Result<Self, String> {
-        let watch = |config: EnsembleConfig| {
-            let access = AccessSource::open(config.access(flags));
+        let watch = |config: Entry| {
+            let access = AccessSource::open(EnsembleConfig::from(config.clone()).access(flags));
             let access = access.map_err(|problem| format!("ensemble {:?}: {problem}", config.name.as_str()))?;
             let namesake = before.iter().find(|old| old.config.name == config.name);
             Ok(Arc::new(Watched::new(config, access, namesake.map(Arc::as_ref))))
@@ -45,7 +45,7 @@ pub async fn reload_on(mut hangups: Signal, exporter: Arc<Exporter>) {
         };
         let (flags, before) = (exporter.settings.access.clone(), exporter.loaded.borrow().ensembles.clone());
         let read = spawn_blocking(move || {
-            let Config { ensembles } = Config::load(&path).map_err(|error| error.to_string())?;
+            let ensembles = Entry::load_all(&path).map_err(|error| error.to_string())?;
             Loaded::new(ensembles, &flags, &before, SystemTime::now())
         });
         match read.await.map_err(|error| error.to_string()).flatten() {

@@ -8,13 +8,13 @@ use tokio::sync::watch;
 
 use super::sharing::{Window, probe_to_join};
 use crate::access::AccessSource;
-use crate::assess::Assessment;
+use crate::assess::Verdict;
 use crate::discover::Target;
-use crate::discover::config_file::EnsembleConfig;
-use crate::survey::Survey;
+use crate::discover::config_file::Entry;
+use crate::survey::{Survey, SurveyOptions};
 
 pub(super) struct Watched {
-    pub config: EnsembleConfig,
+    pub config: Entry,
     access: Mutex<AccessSource>,
     memory: Arc<Mutex<Memory>>,
     running: Mutex<Vec<(Window, Outcome)>>,
@@ -23,7 +23,7 @@ pub(super) struct Watched {
 /// The result of one probe.
 #[derive(Clone, Default)]
 pub(super) struct Look {
-    pub assessment: Arc<Assessment>,
+    pub assessment: Arc<Verdict>,
     pub duration: Duration,
 }
 
@@ -38,20 +38,20 @@ struct Memory {
 
 impl Watched {
     /// Takes over the memory of the ensemble that it replaces, unless other members may mean another ensemble.
-    pub fn new(config: EnsembleConfig, access: AccessSource, replaced: Option<&Self>) -> Self {
+    pub fn new(config: Entry, access: AccessSource, replaced: Option<&Self>) -> Self {
         let same = |old: &&Self| BTreeSet::from_iter(&*old.config.members) == BTreeSet::from_iter(&*config.members);
         let memory = replaced.filter(same).map(|old| old.memory.clone()).unwrap_or_default();
         Self { config, access: access.into(), memory, running: Mutex::default() }
     }
 
     /// The result of a probe that ends after this call. Dropping the future leaves that probe to its other readers.
-    pub async fn look(self: &Arc<Self>, timeout: Duration) -> Look {
-        let mut outcome = self.join_or_start(timeout);
+    pub async fn look(self: &Arc<Self>, timeout: Duration, flags: SurveyOptions) -> Look {
+        let mut outcome = self.join_or_start(timeout, flags);
         // There is no result only if the probe panicked, and then the quorum is unknown.
         outcome.wait_for(Option::is_some).await.ok().and_then(|look| look.clone()).unwrap_or_default()
     }
 
-    fn join_or_start(self: &Arc<Self>, timeout: Duration) -> Outcome {
+    fn join_or_start(self: &Arc<Self>, timeout: Duration, flags: SurveyOptions) -> Outcome {
         let mut running = lock(&self.running);
         // A probe that panicked has not removed itself.
         running.retain(|(_, outcome)| outcome.has_changed().is_ok());
@@ -64,7 +64,7 @@ impl Watched {
         running.push((wanted, outcome.clone()));
         let this = self.clone();
         tokio::spawn(async move {
-            let look = this.probe(wanted).await;
+            let look = this.probe(wanted, flags).await;
             // Removed before anyone has the result, so that a scrape that follows another never gets the same one.
             lock(&this.running).retain(|(window, _)| *window != wanted);
             sender.send_replace(Some(look));
@@ -72,11 +72,16 @@ impl Watched {
         outcome
     }
 
-    async fn probe(&self, Window { start, timeout }: Window) -> Look {
+    async fn probe(&self, Window { start, timeout }: Window, flags: SurveyOptions) -> Look {
         let targets: Vec<_> = self.config.members.iter().cloned().map(Target::declared).collect();
         let mut survey = lock(&self.memory).survey.clone();
         let access = lock(&self.access).refresh().clone();
-        let assessment = survey.look(&targets, &access, timeout, |_| true).await;
+        let canary = self.config.canary.unwrap_or(flags.canary);
+        survey.set_options(SurveyOptions::new(
+            canary,
+            self.config.members_are_voters.unwrap_or(flags.members_are_voters),
+        ));
+        let assessment = survey.verdict(&targets, &access, timeout, |_| true).await;
         let mut memory = lock(&self.memory);
         if memory.as_of <= Some(start) {
             *memory = Memory { survey, as_of: Some(start) };

@@ -54,7 +54,13 @@ pub(super) struct Source {
 impl Source {
     /// The member, if it is declared, serves a quorum, has a config, and will not show it.
     pub fn of(probe: &Probe, access: &Access) -> Option<Self> {
-        let srvr = probe.srvr.as_ref().ok().filter(|srvr| !matches!(srvr.role, Role::Standalone | Role::ReadOnly))?;
+        let srvr = probe.srvr.as_ref().ok()?;
+        // A Keeper that is a learner says `standalone` too, but counts no followers.
+        let leads = probe.mntr.as_ref().is_ok_and(|mntr| mntr.learners.connected.is_some());
+        if srvr.role == Role::ReadOnly || (srvr.role == Role::Standalone && (srvr.product != Product::Keeper || leads))
+        {
+            return None;
+        }
         let withheld = match &probe.conf {
             Ok(conf) => conf.membership.is_none(),
             Err(error) => error.reason == crate::probe::Reason::NotWhitelisted || srvr.product == Product::Keeper,

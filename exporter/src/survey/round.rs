@@ -1,6 +1,7 @@
 //! One look at an ensemble: the probes, and whatever their replies call for, all under one deadline.
 
 use std::collections::BTreeSet;
+use std::net::IpAddr;
 
 use futures::future::{BoxFuture, ready};
 use futures::stream::FuturesUnordered;
@@ -9,81 +10,115 @@ use tokio::time::Instant;
 
 use super::frontier::Frontier;
 use super::reading::Source;
+use super::repeats::{self, Doubt};
+use super::{Survey, canary, names};
 use crate::access::Access;
-use crate::assess::Recollection;
-use crate::discover::{Address, Target};
+use crate::assess::{Canary, CanaryOutcome, Names};
+use crate::discover::{Address, Host, MAX_MEMBERS, Target};
 use crate::membership::Membership;
-use crate::probe::{Probe, ProbeError, Reason, Role, Srvr, probe, reread_srvr};
+use crate::probe::{Observation, Pace, ProbeError, Reason, observe, resolve_name};
 
 enum Done {
-    Probe(Box<Probe>),
-    Reread(usize, Option<Srvr>),
-    Reading(Result<Membership, String>),
+    Probe(Box<Observation>),
+    Repeats(usize, Vec<Result<String, ProbeError>>),
+    Reading(usize, Result<Membership, String>),
+    Canary(usize, CanaryOutcome),
+    Lookup(Host, Option<Vec<IpAddr>>),
+}
+
+/// What a round has learnt.
+#[derive(Default)]
+pub(super) struct Results {
+    pub members: Vec<Observation>,
+    pub reading: Option<Result<Membership, String>>,
+    /// Present if one was due.
+    pub canary: Option<Canary>,
+    pub names: Names,
 }
 
 pub(super) struct Round<'a, F> {
+    survey: &'a Survey,
     access: &'a Access,
-    recollection: &'a Recollection,
     may_probe: F,
     deadline: Instant,
     frontier: Frontier,
     running: FuturesUnordered<BoxFuture<'a, Done>>,
     reading_due: bool,
-    /// The probes whose zxid has been asked for a second time.
-    reread: BTreeSet<usize>,
-    pub probes: Vec<Probe>,
-    pub reading: Option<Result<Membership, String>>,
+    /// The members that are being asked again, and what each has been asked about.
+    asking: BTreeSet<usize>,
+    asked: BTreeSet<(usize, Doubt)>,
+    looked_up: BTreeSet<Host>,
+    results: Results,
 }
 
 impl<'a, F: Fn(&Address) -> bool> Round<'a, F> {
-    pub fn new(
-        declared: &[Target],
-        access: &'a Access,
-        recollection: &'a Recollection,
-        may_probe: F,
-        deadline: Instant,
-    ) -> Self {
-        let frontier = Frontier::new(declared, recollection, access.tls.is_some());
-        let (running, reread, probes) = Default::default();
-        let (reading_due, reading) = (false, None);
-        let round =
-            Self { access, recollection, may_probe, deadline, frontier, running, reading_due, reread, probes, reading };
+    pub fn new(survey: &'a Survey, declared: &[Target], access: &'a Access, may_probe: F, deadline: Instant) -> Self {
+        let frontier = Frontier::new(declared, &survey.recollection, access.tls.is_some());
+        let (running, reading_due, asking, asked, looked_up, results) = Default::default();
+        let round = Self {
+            survey,
+            access,
+            may_probe,
+            deadline,
+            frontier,
+            running,
+            reading_due,
+            asking,
+            asked,
+            looked_up,
+            results,
+        };
         declared.iter().for_each(|target| round.start(target.clone()));
         round
     }
 
-    pub async fn run(mut self, reading_due: bool) -> Self {
-        self.reading_due = reading_due;
-        self.recollection.config().into_iter().for_each(|config| self.discover(config));
+    pub async fn run(mut self, reading_due: bool, canary_due: bool) -> Results {
+        (self.reading_due, self.results.canary) = (reading_due, canary_due.then(Canary::default));
+        self.survey.config().into_iter().for_each(|config| self.discover(config));
         while let Some(done) = self.running.next().await {
             match done {
-                Done::Probe(probe) => self.take_in(*probe),
-                Done::Reread(index, later) => {
-                    // The count of znodes means something only beside the zxid of the same reply.
-                    if let (Ok(srvr), Some(later)) = (&mut self.probes[index].srvr, later)
-                        && later.zxid > srvr.zxid
-                    {
-                        (srvr.zxid, srvr.znodes) = (later.zxid, later.znodes);
+                Done::Probe(member) => self.take_in(*member),
+                Done::Repeats(index, replies) => {
+                    let member = &mut self.results.members[index];
+                    for reply in replies {
+                        match reply {
+                            Ok(reply) => member.add_srvr(&reply),
+                            Err(_) => member.details.rejected += 1,
+                        }
                     }
+                    self.asking.remove(&index);
+                    self.ask_again();
                 }
-                Done::Reading(reading) => {
+                Done::Reading(index, reading) => {
                     reading.iter().for_each(|config| self.discover(config));
-                    self.reading = Some(reading);
+                    self.results.members[index].details.rejected += u64::from(reading.is_err());
+                    self.results.reading = Some(reading);
                 }
+                Done::Canary(index, outcome) => {
+                    let member = &mut self.results.members[index];
+                    member.details.rejected += u64::from(matches!(outcome, CanaryOutcome::Failed(_)));
+                    self.results
+                        .canary
+                        .get_or_insert_default()
+                        .members
+                        .insert(member.probe.target.address.clone(), outcome);
+                }
+                Done::Lookup(host, ips) => self.results.names.extend(ips.map(|ips| (host, ips))),
             }
         }
-        self
+        self.results
     }
 
     fn start(&self, target: Target) {
-        let mut servers = self.recollection.config().into_iter().flat_map(|config| config.servers.values());
-        let probe = if servers.any(|server| server.has_peer_port(&target.address)) {
+        let mut servers = self.survey.config().into_iter().flat_map(|config| config.servers.values());
+        let member = if servers.any(|server| server.has_peer_port(&target.address)) {
             let error = ProbeError::new(Reason::PeerPort, "that is a quorum or election port; give the client port");
-            ready(Probe::from_replies(target, |_| Err(error.clone()))).boxed()
+            ready(Observation::from_replies(target, |_| Err(error.clone()))).boxed()
         } else {
-            probe(target, self.access, self.deadline).boxed()
+            let pace = if self.survey.rejecting.contains(&target.address) { Pace::OneAtATime } else { Pace::AllAtOnce };
+            observe(target, self.access, pace, self.deadline).boxed()
         };
-        self.running.push(probe.map(|probe| Done::Probe(probe.into())).boxed());
+        self.running.push(member.map(|member| Done::Probe(member.into())).boxed());
     }
 
     fn discover(&mut self, config: &Membership) {
@@ -94,9 +129,10 @@ impl<'a, F: Fn(&Address) -> bool> Round<'a, F> {
         }
     }
 
-    fn take_in(&mut self, mut probe: Probe) {
+    fn take_in(&mut self, mut member: Observation) {
+        let (probe, index) = (&mut member.probe, self.results.members.len());
         let address = &probe.target.address;
-        probe.reaches_several |= self.recollection.keeps_changing(address);
+        probe.reaches_several |= self.survey.recollection.keeps_changing(address);
         if probe.reaches_several || probe.conf.is_ok() {
             let id = if probe.reaches_several { None } else { probe.conf.as_ref().ok().map(|conf| conf.id) };
             self.frontier.learn(address, id);
@@ -106,30 +142,47 @@ impl<'a, F: Fn(&Address) -> bool> Round<'a, F> {
             self.discover(config);
         }
         if self.reading_due
-            && let Some(source) = Source::of(&probe, self.access)
+            && let Some(source) = Source::of(probe, self.access)
         {
             self.reading_due = false;
-            self.running.push(source.read(self.access, self.deadline).map(Done::Reading).boxed());
+            self.running.push(source.read(self.access, self.deadline).map(move |it| Done::Reading(index, it)).boxed());
         }
-        self.probes.push(probe);
-        self.reread_laggards();
+        if let Some(server) = self.results.canary.as_ref().and(canary::server(probe)) {
+            let outcome = canary::send(server, address.host.clone(), self.access, self.deadline);
+            self.running.push(outcome.map(move |outcome| Done::Canary(index, outcome)).boxed());
+        }
+        self.results.members.push(member);
+        self.ask_again();
+        self.look_up_names();
     }
 
-    /// Under load, a member that answered before the leader seems to lag. Asked again after it, it shows only what
-    /// it truly lacks.
-    fn reread_laggards(&mut self) {
-        let zxid = |probe: &Probe| probe.srvr.as_ref().ok().and_then(|srvr| Some((srvr.role, srvr.zxid?)));
-        let Some((_, head)) = self.probes.iter().filter_map(zxid).find(|(role, _)| *role == Role::Leader) else {
-            return;
-        };
-        for (index, probe) in self.probes.iter().enumerate() {
-            let behind = zxid(probe).is_some_and(|(role, zxid)| !role.leads() && zxid.lag_behind(head) > 0);
-            if let Some(server) = probe.reached
-                && behind
-                && self.reread.insert(index)
+    /// One doubt at a time for each member, so that its replies stay in their order.
+    fn ask_again(&mut self) {
+        let members = &self.results.members;
+        for (index, member) in members.iter().enumerate() {
+            let (Some(server), false) = (member.probe.reached, self.asking.contains(&index)) else { continue };
+            let mut doubts = repeats::doubts(member, members, &self.survey.recollection).into_iter();
+            if let Some(doubt) = doubts.find(|&doubt| self.asked.insert((index, doubt))) {
+                self.asking.insert(index);
+                let replies =
+                    repeats::ask(doubt, member.probe.target.address.host.clone(), server, self.access, self.deadline);
+                self.running.push(replies.map(move |replies| Done::Repeats(index, replies)).boxed());
+            }
+        }
+    }
+
+    fn look_up_names(&mut self) {
+        let deadline = self.deadline.min(Instant::now() + names::TIMEOUT);
+        for address in names::in_doubt(&self.results.members, self.survey.config()) {
+            if self.looked_up.len() < MAX_MEMBERS
+                && (self.may_probe)(&address)
+                && self.looked_up.insert(address.host.clone())
             {
-                let later = reread_srvr(probe.target.address.host.clone(), server, self.access, self.deadline);
-                self.running.push(later.map(move |later| Done::Reread(index, later)).boxed());
+                let lookup = async move {
+                    let ips = resolve_name(&address.host.to_string(), deadline).await;
+                    Done::Lookup(address.host, ips)
+                };
+                self.running.push(lookup.boxed());
             }
         }
     }

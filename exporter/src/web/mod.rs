@@ -22,7 +22,7 @@ pub use flags::WebFlags;
 pub use hyper::StatusCode;
 pub use listener::Listener;
 pub use metric_flags::MetricFlags;
-pub use page::Panel;
+pub use page::{EnsemblePanel, Panel};
 pub use post::{Post, Tokens, Unread};
 pub use scrape::{Scrape, UnknownEnsemble};
 
@@ -40,6 +40,14 @@ pub trait Site: Send + Sync + 'static {
 
     /// The ensembles for the status page, in any order.
     fn panels(&self, scrape: &Scrape) -> impl Future<Output = Result<Vec<Panel>, UnknownEnsemble>> + Send;
+
+    /// What the status page shows: the same, with all that a released [`Panel`] has no place for.
+    fn ensemble_panels(
+        &self,
+        scrape: &Scrape,
+    ) -> impl Future<Output = Result<Vec<EnsemblePanel>, UnknownEnsemble>> + Send {
+        async { Ok(self.panels(scrape).await?.into_iter().map(Into::into).collect()) }
+    }
 
     /// The status and the text of the reply. The listener has checked no token.
     fn alerts(&self, _: Post) -> impl Future<Output = (StatusCode, String)> + Send {

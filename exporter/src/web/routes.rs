@@ -118,8 +118,8 @@ impl<S: Site> Routes<S> {
 
     async fn status(&self, head: &Parts, as_json: bool) -> Response {
         let scrape = Scrape::of_page(head.uri.query().unwrap_or_default());
-        let status = match self.site.panels(&scrape).await {
-            Ok(panels) => page::Status::new(S::PROGRAM, panels, scrape.ensemble, SystemTime::now()),
+        let status = match self.site.ensemble_panels(&scrape).await {
+            Ok(panels) => page::Status::of(S::PROGRAM, panels, scrape.ensemble, SystemTime::now()),
             Err(unknown) => return plain(StatusCode::NOT_FOUND, &unknown.to_string()),
         };
         let response = match as_json {

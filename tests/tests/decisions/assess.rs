@@ -1,6 +1,6 @@
 //! The verdict on states that are hard to hold a real ensemble in.
 
-use zk_exporter::assess::{Assessment, Health, Recollection, Standing, assess};
+use zk_exporter::assess::{Health, Recollection, Standing, Verdict};
 use zk_exporter::discover::Target;
 use zk_exporter::membership::{Membership, ServerId};
 use zk_exporter::probe::{Mntr, Probe, Role, Word};
@@ -31,7 +31,7 @@ fn each_state_of_three_voters_has_its_verdict() {
 
 #[test]
 fn an_ensemble_that_was_not_probed_is_not_called_healthy() {
-    assert_eq!(zk_exporter::check::headline(&Assessment::default()), "UNKNOWN: quorum unknown");
+    assert_eq!(zk_exporter::check::headline(&Verdict::default()), "UNKNOWN: quorum unknown");
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_deposed_leader_is_no_second_ensemble() {
     let elected = Sketch { leader: 2, epoch: 2, ..three().with(Down, &[1]) };
     let assessment = first_look([three().probes(&[1]), elected.probes(&[2, 3])]);
     assert_eq!(verdict(&assessment), "held 2/3 tolerance 0 [deposed_leader no_failure_tolerance]");
-    assert_eq!((assessment.leader, assessment.leaders), (Some(address(2)), 2));
+    assert_eq!((assessment.leader.clone(), assessment.leaders), (Some(address(2)), 2));
 }
 
 #[test]
@@ -106,8 +106,9 @@ fn two_servers_with_one_id_differ_from_two_names_for_one_server() {
 
 #[test]
 fn the_config_and_the_ids_are_remembered_through_an_outage() {
-    let look =
-        |sketch: &Sketch, before| assess((1..=3).map(|id| sketch.probe_as(id, &format!("vip{id}"))).collect(), before);
+    let look = |sketch: &Sketch, before| {
+        crate::sketch::look((1..=3).map(|id| sketch.probe_as(id, &format!("vip{id}"))).collect(), before)
+    };
     let nothing = Recollection::default();
     let mut before = nothing.clone();
     before.update(&look(&Sketch::new(&[1, 2], &[3]), &nothing));
@@ -155,9 +156,12 @@ fn a_heavy_member_decides_a_weighted_quorum() {
 
 fn srvr_only_with_reading(sketch: Sketch, names: &str) -> String {
     let mut recollection = Recollection::default();
-    recollection.take_reading(Ok(sketch.assess().config.unwrap()));
+    recollection.take_reading(Ok(sketch.assess().config.clone().unwrap()));
     let sketch = Sketch { whitelist: vec![Word::Srvr], ..sketch };
-    verdict(&assess((1..=3).map(|id| sketch.probe_as(id, &format!("{names}{id}"))).collect(), &recollection))
+    verdict(&crate::sketch::look(
+        (1..=3).map(|id| sketch.probe_as(id, &format!("{names}{id}"))).collect(),
+        &recollection,
+    ))
 }
 
 #[test]
@@ -191,14 +195,14 @@ fn keeper_is_judged_by_what_we_see_since_it_counts_dead_followers_as_in_sync() {
     recollection.take_reading(Membership::from_keeper(lines));
     let mut probes = vec![keeper(1, "leader", "34"), keeper(2, "follower", "0x20"), keeper(4, "observer", "34")];
     probes.extend(three().with(Down, &[3]).probes(&[3]));
-    let assessment = assess(probes, &recollection);
+    let assessment = crate::sketch::look(probes, &recollection);
     assert_eq!(verdict(&assessment), "held 2/3 tolerance 0 [member_down no_failure_tolerance]");
     assert_eq!((assessment.members[1].lag, assessment.members[1].version.as_deref()), (Some(2), Some("v24.3.1.1")));
 
     let idle = Probe::from_replies(Target::declared(address(1)), |_| {
         Ok("This instance is not currently serving requests".into())
     });
-    assert_eq!(assess(vec![idle], &recollection).quorum.to_string(), "lost");
+    assert_eq!(crate::sketch::look(vec![idle], &recollection).quorum.to_string(), "lost");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The verdict where addresses, counts or replies tell only part of the truth.
 
-use zk_exporter::assess::{Assessment, Quorum, Standing};
+use zk_exporter::assess::{Quorum, Standing, Verdict};
 use zk_exporter::discover::{Origin, Target};
 use zk_exporter::membership::ServerId;
 use zk_exporter::probe::{Probe, ProbeError, Reason, Word};
@@ -16,7 +16,7 @@ fn heavy_first() -> Sketch {
     Sketch { extra: "group.1=1:2:3\nweight.1=10\n", ..three() }
 }
 
-fn through_a_balancer(sketch: &Sketch, id: i64) -> Assessment {
+fn through_a_balancer(sketch: &Sketch, id: i64) -> Verdict {
     first_look([vec![Probe { reaches_several: true, ..sketch.probe_as(id, "balancer") }]])
 }
 

@@ -1,13 +1,13 @@
 //! The verdict on replies that were recorded from real servers.
 
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::Verdict;
 use zk_exporter::discover::Target;
 use zk_exporter::probe::{Probe, ProbeError, Reason};
 
 use crate::sketch::{first_look, verdict};
 
 /// Each member is the stem of its files, and the last byte of its address.
-pub fn recorded(folder: &str, members: &[(&str, u8)]) -> Assessment {
+pub fn recorded(folder: &str, members: &[(&str, u8)]) -> Verdict {
     let probe = |(stem, host): &(&str, u8)| {
         Probe::from_replies(Target::declared(format!("127.0.51.{host}").parse().unwrap()), |word| {
             let path = format!("{}/../exporter/tests/replies/{folder}/{stem}.{word}", env!("CARGO_MANIFEST_DIR"));
@@ -17,14 +17,14 @@ pub fn recorded(folder: &str, members: &[(&str, u8)]) -> Assessment {
     first_look([members.iter().map(probe).collect()])
 }
 
-pub fn lone_voter() -> Assessment {
+pub fn lone_voter() -> Verdict {
     recorded("3.8.0-lone-voter", &[("member1", 1), ("member2", 2), ("member3", 3)])
 }
 
 #[test]
 fn three_members_that_all_look_healthy_have_one_voter() {
     assert_eq!(verdict(&lone_voter()), "held 1/1 tolerance 0 [member_not_voting no_failure_tolerance]");
-    insta::assert_snapshot!(zk_exporter::check::text(&lone_voter()));
+    insta::assert_snapshot!(lone_voter().text());
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! A sketch of an ensemble that answers the four-letter words as a real one in that state does.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
-use zk_exporter::assess::{Assessment, Recollection, assess};
+use zk_exporter::assess::{Assessment, Observations, Recollection, Verdict};
 use zk_exporter::discover::{Address, Target};
 use zk_exporter::probe::{Probe, ProbeError, Reason, Word};
 
@@ -134,18 +135,25 @@ impl Sketch {
     }
 
     /// A first look at all its members.
-    pub fn assess(&self) -> Assessment {
+    pub fn assess(&self) -> Verdict {
         first_look([self.probes(&self.states.keys().copied().collect::<Vec<_>>())])
     }
 }
 
-pub fn first_look(probes: impl IntoIterator<Item = Vec<Probe>>) -> Assessment {
-    assess(probes.into_iter().flatten().collect(), &Recollection::default())
+pub fn first_look(probes: impl IntoIterator<Item = Vec<Probe>>) -> Verdict {
+    look(probes.into_iter().flatten().collect(), &Recollection::default())
 }
 
-/// `held 2/3 tolerance 0 [member_down no_failure_tolerance]`
-pub fn verdict(assessment: &Assessment) -> String {
-    let Assessment { quorum, healthy_voters, voters, failure_tolerance, findings, .. } = assessment;
-    let findings: Vec<_> = findings.iter().map(|finding| finding.kind.to_string()).collect();
-    format!("{quorum} {healthy_voters}/{voters} tolerance {failure_tolerance} [{}]", findings.join(" "))
+pub fn look(probes: Vec<Probe>, recollection: &Recollection) -> Verdict {
+    let (members, now) = (probes.into_iter().map(Into::into).collect(), Instant::now());
+    Verdict::new(Observations::new(members, now, now), recollection)
+}
+
+/// `held 2/3 tolerance 0 [member_down no_failure_tolerance]`, with the released kinds first.
+pub fn verdict(verdict: &Verdict) -> String {
+    let Assessment { quorum, healthy_voters, voters, failure_tolerance, findings, .. } = &**verdict;
+    let mut kinds: Vec<&str> = findings.iter().map(|finding| finding.kind.into()).collect();
+    let later: Vec<_> = verdict.all_findings().iter().map(|it| it.kind.name).filter(|it| !kinds.contains(it)).collect();
+    kinds.extend(later);
+    format!("{quorum} {healthy_voters}/{voters} tolerance {failure_tolerance} [{}]", kinds.join(" "))
 }

@@ -11,7 +11,7 @@ use zk_autopilot::layers::model::{
 use zk_autopilot::layers::planner::{Notes, Planner, Step, notes, update_ledger};
 use zk_autopilot::layers::track::{ClusterSize, Situation, Tracker};
 use zk_exporter::access::Access;
-use zk_exporter::assess::{Assessment, Recollection, assess};
+use zk_exporter::assess::{Recollection, Verdict};
 use zk_exporter::discover::{Dial, Origin, Target};
 use zk_exporter::membership::{Seat, ServerId};
 use zk_exporter::probe::Probe;
@@ -30,7 +30,7 @@ pub struct Story {
     pub ledger: Ledger,
     /// Alters the probes of each look.
     pub distort: fn(&mut Vec<Probe>),
-    assessment: Assessment,
+    assessment: Verdict,
     recollection: Recollection,
     tracker: Tracker,
     start: Instant,
@@ -107,7 +107,7 @@ impl Story {
         };
         let mut probes = declared.into_iter().chain(found).map(probe).collect();
         (self.distort)(&mut probes);
-        self.assessment = assess(probes, &self.recollection);
+        self.assessment = crate::sketch::look(probes, &self.recollection);
         self.recollection.update(&self.assessment);
         self.tracker.observe(&self.assessment, &self.members, self.now(), Duration::from_secs(4 * INTERVAL));
         let mut ledger = self.ledger.clone();

@@ -26,7 +26,7 @@ impl Row<'_> {
         let healthy = status.conditions.iter().find(|condition| condition.type_ == "Healthy");
         match healthy.map(|condition| (condition.status.as_str(), condition.reason.as_str())) {
             Some(("True", _)) => Health::Healthy,
-            Some(("False", "QuorumLost" | "SplitBrain")) => Health::Critical,
+            Some(("False", "QuorumLost" | "SplitBrain" | "WritesStalled")) => Health::Critical,
             Some(("False", _)) => Health::Degraded,
             _ => Health::Unknown,
         }
@@ -115,7 +115,7 @@ fn member(member: &MemberStatus) -> [String; 8] {
         cell(member.id),
         member.state.clone(),
         cell(member.role.as_ref()),
-        if member.voting { "yes" } else { "no" }.to_owned(),
+        cell((!member.vote_unknown).then_some(if member.voting { "yes" } else { "no" })),
         cell(member.config_version.as_ref()),
         cell(member.config.as_ref()),
         cell(member.node.as_ref()),

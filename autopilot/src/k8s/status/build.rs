@@ -1,7 +1,7 @@
 //! The whole status.
 
 use jiff::Timestamp;
-use zk_exporter::assess::Member;
+use zk_exporter::assess::{AnyFinding, Member};
 
 use super::conditions::conditions;
 use super::members::member_status;
@@ -52,9 +52,12 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
         recovery: recovery::recovery(report, subject, &voter_pods),
         proposal: proposal::status(report, stored.proposal.as_ref(), now),
         config_version: assessment.config.as_ref().map(|config| config.version.to_string()),
-        members: assessment.members.iter().map(|member| member_status(member, members, subject)).collect(),
-        findings: (assessment.all_findings().into_iter())
-            .map(|it| FindingStatus { kind: it.kind.name.into(), message: it.message, advice: it.kind.advice.into() })
+        members: assessment
+            .members
+            .iter()
+            .map(|member| member_status(member, assessment.votes(member), members, subject))
+            .collect(),
+        findings: (assessment.all_findings().iter().map(finding_status))
             .chain(demotions(report, stored))
             .chain(scaling::findings(report, &unfit_volumes))
             .chain(scaling::forgotten_retirements(&spent_retirements))
@@ -77,6 +80,11 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
         voter_pods,
         unfit_volumes,
     }
+}
+
+fn finding_status(AnyFinding { kind, message, advice, follows_from, .. }: &AnyFinding) -> FindingStatus {
+    let cause = follows_from.map(|cause| format!(" It follows from {cause}.")).unwrap_or_default();
+    FindingStatus { kind: kind.name.into(), message: format!("{message}{cause}"), advice: advice.clone() }
 }
 
 /// A replica that took over during the outage has seen no config, so it keeps what its predecessor said.

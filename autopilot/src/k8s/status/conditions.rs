@@ -4,7 +4,6 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use zk_exporter::assess::{FindingKind, Health, Quorum};
-use zk_exporter::check;
 
 use super::repairable::repairable;
 use super::subject::Subject;
@@ -41,9 +40,9 @@ pub(super) fn conditions(report: &Report, subject: &Subject<'_>, now: Timestamp)
 
 fn quorum(report: &Report) -> Verdict {
     let assessment = &report.assessment;
-    match assessment.finding(FindingKind::QuorumLost) {
-        Some(lost) => verdict(false, lost.kind, &lost.message),
-        None if assessment.quorum == Quorum::Held => verdict(true, "quorum_held", check::headline(assessment)),
+    match assessment.any_finding(FindingKind::QuorumLost) {
+        Some(lost) => verdict(false, lost.kind.name, &assessment.cause_of(lost).message),
+        None if assessment.quorum == Quorum::Held => verdict(true, "quorum_held", assessment.headline()),
         None => unknown(report),
     }
 }
@@ -63,6 +62,9 @@ fn healthy(report: &Report) -> Verdict {
     let faults = findings.iter().filter(|finding| finding.kind.health != Health::Healthy);
     match faults.clone().next() {
         _ if report.assessment.quorum == Quorum::Unknown => unknown(report),
+        Some(assumed) if faults.clone().all(|fault| fault.kind.health == Health::Unknown) => {
+            (None, assumed.kind.name.to_owned(), assumed.message.clone())
+        }
         Some(gravest) => verdict(false, gravest.kind.name, faults.map(|fault| &fault.message).join(" ")),
         None => verdict(true, "healthy", "Nothing is wrong."),
     }
@@ -92,8 +94,8 @@ fn blocked(report: &Report) -> Verdict {
 /// Kubernetes spells reasons `LikeThis`.
 pub fn camel_case(snake_case: &str) -> String {
     let capitalise = |word: &str| {
-        let mut deliveries = word.chars();
-        deliveries.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(deliveries).collect::<String>()
+        let mut letters = word.chars();
+        letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect::<String>()
     };
     snake_case.split('_').map(capitalise).collect()
 }

@@ -4,7 +4,6 @@ use std::net::IpAddr;
 
 use itertools::Itertools;
 use zk_exporter::assess::{Member, Standing};
-use zk_exporter::membership::Seat;
 use zk_exporter::probe::Word;
 
 use super::subject::Subject;
@@ -15,7 +14,12 @@ pub fn is_unhealthy(member: &Member) -> bool {
     matches!(member.standing, Standing::Down | Standing::NotServing)
 }
 
-pub(super) fn member_status(member: &Member, members: Option<&MemberList>, subject: &Subject<'_>) -> MemberStatus {
+pub(super) fn member_status(
+    member: &Member,
+    votes: Option<bool>,
+    members: Option<&MemberList>,
+    subject: &Subject<'_>,
+) -> MemberStatus {
     let set = members.and_then(MemberList::stateful_set);
     let entry = members.and_then(|members| members.entry(&member.address));
     let pod = set.and_then(|set| set.pods.get(&member.address));
@@ -31,7 +35,8 @@ pub(super) fn member_status(member: &Member, members: Option<&MemberList>, subje
         id: member.id.map(|id| id.0),
         state: member.standing.to_string(),
         role: member.role.map(|role| role.to_string()),
-        voting: member.seat == Some(Seat::Voter),
+        voting: votes == Some(true),
+        vote_unknown: votes.is_none(),
         wanted: entry.is_some_and(|entry| entry.intent.is_wanted()),
         config_version: member.config.as_ref().map(|config| config.version.to_string()),
         config: member.config.as_ref().map(|config| config.summary()),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use zk_exporter::assess::{Assessment, Quorum};
+use zk_exporter::assess::{Quorum, Verdict};
 use zk_exporter::membership::{Seat, majority};
 
 use super::subject::Subject;
@@ -22,8 +22,9 @@ pub(super) fn min_quorum_replicas(report: &Report, members: &MemberList) -> usiz
     let replicas: Vec<_> = replicas(members).collect();
     let is_enough = |&kept: &usize| {
         let members = replicas[..kept].iter().filter_map(|entry| assessment.member_at(&entry.address));
-        let following =
-            members.filter(|it| it.is_trusted() && !it.id.is_some_and(|id| report.notes.distrusted.contains(&id)));
+        let following = members.filter(|it| {
+            report.assessment.trusts(it) && !it.id.is_some_and(|id| report.notes.distrusted.contains(&id))
+        });
         match &assessment.config {
             _ if assessment.quorum != Quorum::Held || report.notes.may_be_impostor => false,
             Some(config) => config.is_quorum(&following.filter_map(|member| member.id).collect()),
@@ -34,7 +35,7 @@ pub(super) fn min_quorum_replicas(report: &Report, members: &MemberList) -> usiz
 }
 
 /// Only a member that serves says where its data is, so without a quorum what was `stored` stands.
-pub(super) fn loses_data_at_zero(assessment: &Assessment, set: &StatefulSetState, stored: bool) -> bool {
+pub(super) fn loses_data_at_zero(assessment: &Verdict, set: &StatefulSetState, stored: bool) -> bool {
     let storage = |(address, pod): (_, &Pod)| {
         Some(pod.storage(&assessment.member_at(address)?.probe.as_ref()?.conf.as_ref().ok()?.data_dirs))
     };
@@ -48,7 +49,7 @@ pub(super) fn scale_target(set: &StatefulSetState) -> ScaleTarget {
 }
 
 /// `None` while neither a quorum nor memory tells. Empty if some voter is no pod of ours.
-pub(super) fn voter_pods(assessment: &Assessment, members: &MemberList) -> Option<Vec<String>> {
+pub(super) fn voter_pods(assessment: &Verdict, members: &MemberList) -> Option<Vec<String>> {
     let voters = assessment.members.iter().filter(|member| member.seat == Some(Seat::Voter));
     let pods: Option<Vec<_>> = voters.map(|member| members.entry(&member.address)?.pod_name()).collect();
     (assessment.quorum == Quorum::Held || assessment.config.is_some())
@@ -69,7 +70,7 @@ pub(super) fn spent_retirements(report: &Report, subject: &Subject<'_>) -> Vec<S
 }
 
 /// Without a quorum there are none, since the volumes beyond the replicas may be what brings it back.
-pub(super) fn unfit_volumes(assessment: &Assessment, members: &MemberList) -> Vec<UnfitVolume> {
+pub(super) fn unfit_volumes(assessment: &Verdict, members: &MemberList) -> Vec<UnfitVolume> {
     let (Some(set), Some(pravega), Quorum::Held) = (members.stateful_set(), members.pravega(), assessment.quorum)
     else {
         return Vec::new();

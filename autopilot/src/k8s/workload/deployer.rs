@@ -1,5 +1,6 @@
 //! Who made a StatefulSet, where that limits what may be done to it.
 
+use itertools::Itertools;
 use k8s_openapi::api::core::v1::Container;
 use kube::api::ObjectMeta;
 
@@ -51,6 +52,17 @@ impl Deployer {
                 .to_owned(),
         })
     }
+}
+
+/// The id of ordinal 0, where the container lists the servers as Bitnami's chart does: `zk-0.zk:2888:3888::1 ...`.
+pub(super) fn id_offset(container: &Container) -> Option<i64> {
+    let servers = container.env.iter().flatten().find(|variable| variable.name == "ZOO_SERVERS")?.value.as_ref()?;
+    let offset = |server: &str| {
+        let ordinal: u32 = server.split(['.', ':']).next()?.rsplit_once('-')?.1.parse().ok()?;
+        let id: i32 = server.rsplit_once("::")?.1.parse().ok()?;
+        Some(i64::from(id) - i64::from(ordinal))
+    };
+    servers.split([' ', ',']).filter(|server| !server.is_empty()).map(offset).all_equal_value().ok()?
 }
 
 const STACKABLE: &str = "zookeeper.stackable.tech";

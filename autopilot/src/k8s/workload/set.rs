@@ -42,6 +42,8 @@ pub struct SetFacts {
     /// Whether the data of a pod that is scaled away stays.
     pub keeps_data: bool,
     pub deployer: Option<Deployer>,
+    /// The id of ordinal 0, where the pod template shows it.
+    pub id_offset: Option<i64>,
 }
 
 impl SetFacts {
@@ -70,6 +72,7 @@ impl SetFacts {
             selector: Selector::try_from(spec.selector).map(|selector| selector.to_string()).unwrap_or_default(),
             claim_selector: Selector::from_iter(labels).to_string(),
             claim_templates: spec.volume_claim_templates.iter().flatten().map(ResourceExt::name_any).collect(),
+            id_offset: super::deployer::id_offset(&container),
             readiness_span: readiness_span(&container),
             ordered: spec.pod_management_policy.is_none_or(|policy| policy != "Parallel"),
             is_unobserved: status.observed_generation < set.metadata.generation,

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Autopilot, Panel, Status};
-use crate::assess::{Assessment, Health};
+use super::{Autopilot, EnsemblePanel, Status};
+use crate::assess::{Health, Verdict};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -19,7 +19,7 @@ struct Ensemble<'a> {
     health: Health,
     age_seconds: u64,
     #[serde(flatten)]
-    assessment: &'a Assessment,
+    assessment: &'a Verdict,
     #[serde(skip_serializing_if = "Option::is_none")]
     autopilot: Option<&'a Autopilot>,
 }
@@ -34,7 +34,7 @@ pub(super) fn render(status: &Status) -> serde_json::Result<String> {
     serde_json::to_string(&document).map(|json| json + "\n")
 }
 
-fn ensemble(panel: &Panel) -> Ensemble<'_> {
-    let Panel { name, assessment, age, autopilot } = panel;
+fn ensemble(panel: &EnsemblePanel) -> Ensemble<'_> {
+    let EnsemblePanel { name, assessment, age, autopilot } = panel;
     Ensemble { name, health: panel.health(), age_seconds: age.as_secs(), assessment, autopilot: autopilot.as_ref() }
 }

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::assess::{Assessment, Member};
+use crate::assess::{Member, Verdict};
 use crate::check;
 
-pub(super) fn render(assessment: &Assessment) -> Markup {
+pub(super) fn render(assessment: &Verdict) -> Markup {
     html! {
         section #members {
             h2 { "Members" }
@@ -16,7 +16,7 @@ pub(super) fn render(assessment: &Assessment) -> Markup {
                     tbody {
                         @for member in &assessment.members {
                             tr {
-                                @for cell in check::row(assessment, member) { td { (cell) } }
+                                @for cell in assessment.row(member) { td { (cell) } }
                                 td { (member.version.as_deref().unwrap_or("-")) }
                             }
                         }

@@ -16,20 +16,24 @@ mod words;
 use std::time::SystemTime;
 
 pub(super) use frame::content_security_policy;
-pub use panel::{Autopilot, NextStep, Panel, PastStep, Rebuild, Waiting};
+pub use panel::{Autopilot, EnsemblePanel, NextStep, Panel, PastStep, Rebuild, Waiting};
 
 /// What one request shows.
 pub struct Status {
     program: &'static str,
     /// Worst first.
-    panels: Vec<Panel>,
+    panels: Vec<EnsemblePanel>,
     /// The name that was asked for, if any.
     chosen: Option<String>,
     time: SystemTime,
 }
 
 impl Status {
-    pub fn new(program: &'static str, mut panels: Vec<Panel>, chosen: Option<String>, time: SystemTime) -> Self {
+    pub fn new(program: &'static str, panels: Vec<Panel>, chosen: Option<String>, time: SystemTime) -> Self {
+        Self::of(program, panels.into_iter().map(Into::into).collect(), chosen, time)
+    }
+
+    pub fn of(program: &'static str, mut panels: Vec<EnsemblePanel>, chosen: Option<String>, time: SystemTime) -> Self {
         panels.sort_by(|a, b| a.urgency().cmp(&b.urgency()).reverse().then_with(|| a.name.cmp(&b.name)));
         Self { program, panels, chosen, time }
     }

@@ -3,20 +3,20 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use super::{Panel, autopilot, words};
+use super::{EnsemblePanel, autopilot, words};
 use crate::assess::{Health, Quorum};
 
 /// `1 critical, 2 degraded, 37 healthy`, of panels that are in order.
-pub(super) fn summary(panels: &[Panel]) -> String {
+pub(super) fn summary(panels: &[EnsemblePanel]) -> String {
     let counts = counts(panels).map(|(count, health)| format!("{count} {health}")).join(", ");
     if panels.is_empty() { "No ensembles".to_owned() } else { counts }
 }
 
-fn counts(panels: &[Panel]) -> impl Iterator<Item = (usize, Health)> {
-    panels.iter().map(Panel::health).dedup_with_count()
+fn counts(panels: &[EnsemblePanel]) -> impl Iterator<Item = (usize, Health)> {
+    panels.iter().map(EnsemblePanel::health).dedup_with_count()
 }
 
-pub(super) fn render(panels: &[Panel]) -> Markup {
+pub(super) fn render(panels: &[EnsemblePanel]) -> Markup {
     if panels.is_empty() {
         return html! { h1 { "No ensembles" } p { "There are none to watch. Any that is added appears here." } };
     }
@@ -41,7 +41,7 @@ pub(super) fn render(panels: &[Panel]) -> Markup {
     }
 }
 
-fn row(panel: &Panel) -> Markup {
+fn row(panel: &EnsemblePanel) -> Markup {
     let assessment = &panel.assessment;
     html! {
         li.card.(panel.health()) {
@@ -64,10 +64,10 @@ fn row(panel: &Panel) -> Markup {
     }
 }
 
-fn link(panel: &Panel) -> Markup {
+fn link(panel: &EnsemblePanel) -> Markup {
     html! { a href=(words::query(&panel.name)) { (panel.name) } }
 }
 
-fn age(panel: &Panel) -> Markup {
+fn age(panel: &EnsemblePanel) -> Markup {
     html! { @if let Some(age) = words::age(panel) { " " mark { (age) } } }
 }

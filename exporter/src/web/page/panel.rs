@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::assess::{Assessment, Health};
+use crate::assess::{Assessment, Health, Verdict};
 
 pub struct Panel {
     /// As `?ensemble=` takes it.
@@ -17,7 +17,32 @@ pub struct Panel {
     pub autopilot: Option<Autopilot>,
 }
 
-impl Panel {
+/// A [`Panel`] with the whole verdict.
+#[non_exhaustive]
+pub struct EnsemblePanel {
+    pub name: String,
+    pub assessment: Arc<Verdict>,
+    pub age: Duration,
+    pub autopilot: Option<Autopilot>,
+}
+
+impl From<Panel> for EnsemblePanel {
+    fn from(Panel { name, assessment, age, autopilot }: Panel) -> Self {
+        Self { name, assessment: Arc::new(Arc::unwrap_or_clone(assessment).into()), age, autopilot }
+    }
+}
+
+impl From<EnsemblePanel> for Panel {
+    fn from(EnsemblePanel { name, assessment, age, autopilot }: EnsemblePanel) -> Self {
+        Self { name, assessment: Arc::new(Arc::unwrap_or_clone(assessment).into()), age, autopilot }
+    }
+}
+
+impl EnsemblePanel {
+    pub fn new(name: String, assessment: Arc<Verdict>, age: Duration, autopilot: Option<Autopilot>) -> Self {
+        Self { name, assessment, age, autopilot }
+    }
+
     pub(super) fn health(&self) -> Health {
         self.assessment.health()
     }

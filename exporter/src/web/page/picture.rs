@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::camps::{Camp, Head, camps};
-use crate::assess::{Assessment, Member, Standing};
+use crate::assess::{Member, Standing, Verdict};
 use crate::membership::Seat;
 use crate::probe::{Role, Word};
 
@@ -16,7 +16,7 @@ const BRANCH: usize = 68;
 /// As many as fit beside a follower.
 const MAX_CHARS: usize = 30;
 
-pub(super) fn render(assessment: &Assessment) -> Markup {
+pub(super) fn render(assessment: &Verdict) -> Markup {
     html! {
         section #picture {
             h2 { "Who follows whom" }
@@ -34,7 +34,7 @@ pub(super) fn render(assessment: &Assessment) -> Markup {
     }
 }
 
-fn tree(assessment: &Assessment, camp: &Camp<'_>) -> Markup {
+fn tree(assessment: &Verdict, camp: &Camp<'_>) -> Markup {
     let head = match camp.head {
         Head::Leader(leader) => Some(Node::of(assessment, leader)),
         Head::Unseen => Some(Node::unseen_leader()),
@@ -67,13 +67,13 @@ struct Node {
 }
 
 impl Node {
-    fn of(assessment: &Assessment, member: &Member) -> Self {
+    fn of(assessment: &Verdict, member: &Member) -> Self {
         let is_stranger = member.standing == Standing::SecondEnsemble;
         let own_seat = || Some(member.config.as_ref()?.seat(member.id?) == Some(Seat::Voter));
         let has_vote = match member.role {
             Some(Role::Standalone) => Some(true),
             _ if is_stranger => own_seat(),
-            _ => assessment.has_vote(member),
+            _ => assessment.votes(member),
         };
         let is_serving = is_stranger || member.standing == Standing::InQuorum;
         let (class, vote) = match has_vote {
@@ -85,6 +85,8 @@ impl Node {
             None => ("unsure", "vote unknown"),
         };
         let state = match (member.role, member.errors.get(&Word::Srvr)) {
+            (Some(role), _) if assessment.is_stalled(member) => format!("{role}, stalled"),
+            _ if member.is_frozen() => "frozen or starting".to_owned(),
             (Some(role), _) if is_serving => role.to_string(),
             (_, Some(error)) if member.standing == Standing::Down => format!("down ({})", error.reason),
             _ => member.standing.to_string(),

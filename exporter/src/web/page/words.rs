@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use maud::{Markup, html};
 
-use super::Panel;
+use super::EnsemblePanel;
 use crate::assess::Health;
 
 /// Many times the usual interval between probes.
@@ -35,7 +35,7 @@ pub(super) fn badge(health: Health) -> Markup {
 }
 
 /// A warning, if the assessment is too old to pass for the present.
-pub(super) fn age(panel: &Panel) -> Option<String> {
+pub(super) fn age(panel: &EnsemblePanel) -> Option<String> {
     let age = humantime::format_duration(Duration::from_secs(panel.age.as_secs()));
     (panel.age >= OLD).then(|| format!("Last probed {age} ago."))
 }

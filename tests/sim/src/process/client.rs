@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::time::Instant;
 use zk_autopilot::layers::engine::ZkClient;
 use zk_autopilot::layers::model::Wait;
 use zk_exporter::access::Access;
-use zk_exporter::assess::{Assessment, Member, Recollection, assess};
+use zk_exporter::assess::{Member, Observations, Recollection, Verdict};
 use zk_exporter::discover::{Address, Origin, Target};
 use zk_exporter::membership::{Membership, ServerId};
 use zk_exporter::probe::Probe;
@@ -88,7 +89,8 @@ impl ZkClient for ModelClient {
         _: &Access,
         _: Duration,
         _: impl Fn(&Address) -> bool + Send,
-    ) -> Assessment {
+    ) -> Verdict {
+        let start = Instant::now().into_std();
         let declared: Ids = targets.iter().map(|target| id_at(&target.address)).collect();
         let (mut look, delay, late) = {
             let world = &mut *self.shared.get();
@@ -109,10 +111,10 @@ impl ZkClient for ModelClient {
         }
         let found = |id| Target { origin: Origin::Config(ServerId(id as i64)), ..Target::declared(address(id)) };
         let targets = targets.iter().cloned().chain((look.asked() - declared).iter().map(found));
-        let probes = targets.map(|target| self.parse(target, &look)).collect();
-        let assessment = assess(probes, &self.recollection);
-        self.recollection.update(&assessment);
-        assessment
+        let members = targets.map(|target| self.parse(target, &look).into()).collect();
+        let verdict = Verdict::new(Observations::new(members, start, Instant::now().into_std()), &self.recollection);
+        self.recollection.keep(&verdict);
+        verdict
     }
 
     fn config(&self) -> Option<&Membership> {

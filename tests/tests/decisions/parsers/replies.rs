@@ -2,8 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use zk_exporter::assess::{Assessment, Quorum, Recollection, assess};
-use zk_exporter::check;
+use zk_exporter::assess::{Quorum, Recollection, Verdict};
 use zk_exporter::discover::Target;
 use zk_exporter::metrics::{Exposition, Format, MetricSet, Names, Scope, Selection, legacy};
 use zk_exporter::probe::{Mntr, Probe, Srvr, Zxid};
@@ -16,10 +15,10 @@ fn with_line(reply: &str, place: Index, line: &str) -> String {
     lines.join("\n")
 }
 
-fn expose(assessment: &Assessment) -> String {
+fn expose(assessment: &Verdict) -> String {
     let (mut out, scope) = (Exposition::default(), Scope::ensemble("a"));
     let selection = Selection { set: MetricSet::All, names: Names::Both, ..Selection::default() };
-    selection.record(&mut out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
+    selection.record_verdict(&mut out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
     out.encode(Format::Text)
 }
 
@@ -53,7 +52,7 @@ proptest! {
              zk_write_per_namespace_count{{key=\"{name}\"}}\t1"
         );
         let probe = Probe::from_replies(Target::declared("zk".parse().unwrap()), |_| Ok(reply.clone()));
-        prop_assert!(expose(&assess(vec![probe], &Recollection::default())).split('\n').all(is_printable));
+        prop_assert!(expose(&crate::sketch::look(vec![probe], &Recollection::default())).split('\n').all(is_printable));
     }
 
     #[test]
@@ -79,12 +78,12 @@ proptest! {
             let target = Target::declared(format!("127.0.51.{host}").parse().unwrap());
             Probe { reaches_several: *several, ..Probe::from_replies(target, |word| Ok(replies[word as usize].clone())) }
         };
-        let assessment = assess((1..).zip(&members).map(probe).collect(), &Recollection::default());
+        let assessment = crate::sketch::look((1..).zip(&members).map(probe).collect(), &Recollection::default());
         prop_assert!(assessment.healthy_voters <= assessment.voters);
         prop_assert!(assessment.failure_tolerance < assessment.healthy_voters.max(1));
         prop_assert!(assessment.quorum != Quorum::Held || assessment.members.iter().any(|it| it.role.is_some()));
 
-        for output in [check::text(&assessment), expose(&assessment)] {
+        for output in [assessment.text(), expose(&assessment)] {
             prop_assert!(output.split('\n').all(is_printable), "{output:?}");
         }
     }

@@ -49,7 +49,7 @@ fn a_member_without_a_quorum_is_not_the_leader_and_one_that_is_silent_is_down() 
 
 #[test]
 fn the_leader_of_a_second_ensemble_counts_and_a_deposed_one_does_not() {
-    let mut assessment = Sketch::new(&[1], &[]).assess();
+    let mut assessment = Assessment::from(Sketch::new(&[1], &[]).assess());
     for (standing, leader) in [(Standing::SecondEnsemble, "1"), (Standing::Deposed, "0")] {
         assessment.members[0].standing = standing;
         assert_eq!(values(&expose(&assessment), "zk_server_leader"), leader);

@@ -3,21 +3,21 @@
 use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
-use zk_exporter::assess::Assessment;
+use zk_exporter::assess::Verdict;
 use zk_exporter::web::negotiate;
-use zk_exporter::web::page::{Autopilot, Panel, PastStep, Rebuild, Status, Waiting};
+use zk_exporter::web::page::{Autopilot, EnsemblePanel as Panel, PastStep, Rebuild, Status, Waiting};
 
 use crate::sketch::{Sketch, State, first_look};
 
-fn panel(name: &str, assessment: Assessment) -> Panel {
-    Panel { name: name.to_owned(), assessment: assessment.into(), age: Duration::ZERO, autopilot: None }
+fn panel(name: &str, assessment: Verdict) -> Panel {
+    Panel::new(name.to_owned(), assessment.into(), Duration::ZERO, None)
 }
 
 fn status(panels: Vec<Panel>) -> Status {
-    Status::new("zk-autopilot", panels, None, SystemTime::UNIX_EPOCH)
+    Status::of("zk-autopilot", panels, None, SystemTime::UNIX_EPOCH)
 }
 
-fn page(assessment: Assessment) -> String {
+fn page(assessment: Verdict) -> String {
     status(vec![panel("orders", assessment)]).html()
 }
 
@@ -93,10 +93,10 @@ fn a_thousand_ensembles_come_worst_first_and_one_that_was_never_probed_is_not_he
         Waiting { reason: "other_owner", message: "It has another owner.".into(), blocked: true, idle: false };
     let autopilot = Some(Autopilot { waiting: Some(waiting), ..Autopilot::default() });
     panels.extend([
-        Panel { autopilot, ..panel("blocked", healthy) },
+        Panel::new("blocked".into(), healthy.into(), Duration::ZERO, autopilot),
         panel("degraded", Sketch::new(&[1, 2, 3, 4, 5], &[]).with(State::Down, &[3]).assess()),
         panel("fragile", three().with(State::Down, &[3]).assess()),
-        panel("new", Assessment::default()),
+        panel("new", Verdict::default()),
         panel("stopped", three().with(State::Down, &[2, 3]).assess()),
     ]);
     let status = status(panels);
@@ -112,7 +112,7 @@ fn a_thousand_ensembles_come_worst_first_and_one_that_was_never_probed_is_not_he
 #[test]
 fn a_proposal_the_lease_and_an_old_probe_are_shown_and_all_text_stays_text() {
     let odd = || "<xmp>`<xmp>`".to_owned();
-    let mut assessment = three().with(State::Down, &[3]).assess();
+    let mut assessment = zk_exporter::assess::Assessment::from(three().with(State::Down, &[3]).assess());
     assessment.members[0].version = Some(odd());
     assessment.members[2].errors.values_mut().for_each(|error| error.detail = odd());
     assessment.findings[0].message = odd();
@@ -124,7 +124,7 @@ fn a_proposal_the_lease_and_an_old_probe_are_shown_and_all_text_stays_text() {
         recent_steps: vec![PastStep { time, step: "add", member: odd(), outcome: "failed", message: odd(), by: odd() }],
         ..Autopilot::default()
     };
-    let panel = Panel { autopilot: Some(autopilot), age: Duration::from_secs(90), ..panel(&odd(), assessment) };
+    let panel = Panel::new(odd(), Verdict::from(assessment).into(), Duration::from_secs(90), Some(autopilot));
     let page = status(vec![panel]).html();
     assert!(!page.contains("<xmp>") && page.contains("&lt;xmp&gt;"));
     for shown in ["A rebuild of zk-2", "approve -n shop orders", "Not held by", "probed 1m 30s ago", "03:04:05 UTC"] {

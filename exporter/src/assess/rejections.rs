@@ -1,0 +1,82 @@
+//! Members that turn connections away, as they do at `maxClientCnxns`.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::{AnyFinding, AnyKind, Assessment, Health, Member, Standing};
+use crate::discover::Address;
+use crate::probe::{Counters, Details, Reason};
+
+pub(super) const CONNECTIONS_REJECTED: AnyKind = AnyKind {
+    name: "connections_rejected",
+    title: "A member turns connections away",
+    health: Health::Degraded,
+    advice: "Search its log for `Too many connections`, which names the host. Stop the client there that leaks them, or \
+             raise maxClientCnxns. Clients behind one NAT address or proxy share that limit.",
+    released: None,
+};
+
+/// Clients pause between their attempts, and not every probe sees one.
+const SHOWN_FOR: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug)]
+struct Counted {
+    total: u64,
+    /// Our own in the last probe, which `total` may not have counted yet.
+    own: u64,
+    last_rise: Option<Instant>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Rejections(BTreeMap<Address, Counted>);
+
+impl Rejections {
+    pub fn advance(
+        &self,
+        details: &BTreeMap<Address, Details>,
+        counters: &BTreeMap<Address, Counters>,
+        now: Instant,
+    ) -> Self {
+        let count = |(address, details): (&Address, &Details)| {
+            let (earlier, own) = (self.0.get(address), details.rejected);
+            let Some(total) = counters.get(address).and_then(|counters| counters.rejected_connections) else {
+                let earlier = earlier?;
+                let last_rise = earlier.last_rise.filter(|rise| now < *rise + SHOWN_FOR);
+                return Some((
+                    address.clone(),
+                    Counted { own: earlier.own.saturating_add(own), last_rise, ..*earlier },
+                ));
+            };
+            let last_rise = earlier.and_then(|earlier| match total.saturating_sub(earlier.total) {
+                rise if rise > earlier.own.saturating_add(own) => Some(now),
+                _ => earlier.last_rise.filter(|rise| now < *rise + SHOWN_FOR),
+            });
+            Some((address.clone(), Counted { total, own, last_rise }))
+        };
+        Self(details.iter().filter_map(count).collect())
+    }
+
+    /// Whether a member has rejected connections at some time, which may be now.
+    pub fn may_be_in_doubt(&self) -> bool {
+        self.0.values().any(|counted| counted.total > counted.own && counted.last_rise.is_none())
+    }
+
+    pub fn finding(&self, assessment: &Assessment, details: &BTreeMap<Address, Details>) -> Option<AnyFinding> {
+        // A proxy with nothing behind it closes connections too, but then the leader misses the member as well.
+        let may_serve = assessment.census.is_none_or(|census| !census.is_complete());
+        CONNECTIONS_REJECTED.for_each(assessment, |member| {
+            if may_serve && closes_every_connection(member) {
+                return Some("closes each of our connections without a reply, as at maxClientCnxns".to_owned());
+            }
+            self.0.get(&member.address)?.last_rise?;
+            let limit = details.get(&member.address)?.setting("maxClientCnxns").and_then(|it| it.parse::<u32>().ok());
+            let limit = limit.filter(|limit| *limit > 0).map(|limit| format!(", and its maxClientCnxns is {limit}"));
+            (member.is_counted())
+                .then(|| format!("has rejected connections in the last minute{}", limit.unwrap_or_default()))
+        })
+    }
+}
+
+pub(super) fn closes_every_connection(member: &Member) -> bool {
+    member.standing == Standing::Down && member.errors.values().all(|error| error.reason == Reason::Empty)
+}

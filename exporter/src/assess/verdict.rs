@@ -1,0 +1,233 @@
+//! The whole verdict. [`Assessment`] was released and cannot grow, so this wraps it with what it has no place for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+use std::time::Duration;
+
+use super::data::{DATA_DIVERGENT, Data};
+use super::history::{HISTORY_LOST, History};
+use super::observations::{Names, Span};
+use super::rejections::Rejections;
+use super::stalls::{FOLLOWS_ANOTHER, MEMBER_STALLED, Stalls, WRITES_STALLED};
+use super::tally::Evidence;
+use super::{
+    AnyFinding, AnyKind, Assessment, Canary, FindingKind, Health, Member, Observations, Quorum, Recollection, Standing,
+    addresses, advice, causes, config_version,
+};
+use crate::discover::Address;
+use crate::membership::has_secure_client;
+use crate::probe::{Counters, Details, Observation, Role};
+
+/// How long a command that probes once goes on, where work is waiting and has not been seen to move.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// The same, where a counter may only show what happened long ago.
+const SHORT_PATIENCE: Duration = Duration::from_millis(500);
+
+/// What only a comparison of probes shows.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Trends {
+    pub stalls: Stalls,
+    pub data: Data,
+    pub history: History,
+    pub rejections: Rejections,
+}
+
+/// The state of an ensemble at one probe, in the light of the earlier ones.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Verdict {
+    assessment: Assessment,
+    all_findings: Vec<AnyFinding>,
+    details: BTreeMap<Address, Details>,
+    /// Members that serve, and whose votes are not relied on for a reason that one probe does not show.
+    distrusted: BTreeSet<Address>,
+    pub(super) trends: Trends,
+    pub(super) names: Names,
+    pub canary: Option<Canary>,
+    /// Why we could not probe. Nothing is then said about ZooKeeper.
+    pub own_failure: Option<String>,
+}
+
+impl Deref for Verdict {
+    type Target = Assessment;
+
+    fn deref(&self) -> &Assessment {
+        &self.assessment
+    }
+}
+
+impl Verdict {
+    pub fn new(observations: Observations, recollection: &Recollection) -> Self {
+        let Observations { members, start, end, names, canary, members_are_voters } = observations;
+        if let Some(error) = members.iter().find_map(|member| member.details.own_failure.as_ref()) {
+            return Self::failed(error);
+        }
+        let split = |Observation { probe, details }| ((probe.target.address.clone(), details), probe);
+        let (details, mut probes): (BTreeMap<_, _>, Vec<_>) = members.into_iter().map(split).unzip();
+        addresses::respell(&mut probes, &names);
+        let mut assessment = super::arrange(probes, recollection);
+
+        let counted = assessment.members.iter().filter(|member| member.is_counted());
+        let counters = counted.filter_map(|it| Some((it.address.clone(), Counters::of(it.mntr()?)))).collect();
+        let earlier = &recollection.trends;
+        let trends = Trends {
+            stalls: earlier.stalls.advance(&assessment, &details, &counters, canary.as_ref(), Span { start, end }),
+            data: earlier.data.advance(&assessment, &details),
+            history: earlier.history.advance(&assessment, end),
+            rejections: earlier.rejections.advance(&details, &counters, end),
+        };
+        let mut later = trends.stalls.findings(&assessment, canary.as_ref());
+        let differing = assessment.members.iter().filter(|member| trends.data.differs(member, &assessment));
+        let distrusted = (named_by(&later, &[MEMBER_STALLED, FOLLOWS_ANOTHER]).cloned())
+            .chain(differing.map(|member| member.address.clone()))
+            .collect();
+        let writes_stalled = later.iter().any(|finding| finding.is(WRITES_STALLED));
+        let evidence = Evidence { distrusted: &distrusted, writes_stalled, members_are_voters };
+        super::conclude(&mut assessment, &evidence, recollection);
+
+        later.extend(trends.data.finding(&assessment));
+        later.extend(trends.history.finding(&assessment));
+        later.extend(trends.rejections.finding(&assessment, &details));
+        Self { assessment, details, distrusted, trends, names, canary, ..Self::default() }.with_findings(later)
+    }
+
+    pub(crate) fn failed(error: &str) -> Self {
+        let message = format!(
+            "This process could not probe: {error}. That says nothing about ZooKeeper. Raise its limit on open files \
+             (ulimit -n, LimitNOFILE), or give it fewer ensembles."
+        );
+        Self { own_failure: Some(message), ..Self::default() }
+    }
+
+    fn with_findings(mut self, later: Vec<AnyFinding>) -> Self {
+        let released = self.findings.iter().cloned().map(AnyFinding::from);
+        let of_config = addresses::finding(&self).into_iter().chain(config_version::finding(&self));
+        self.all_findings = later.into_iter().chain(released).chain(of_config).collect();
+        self.all_findings = causes::arrange(self.all_findings.iter().map(|it| advice::fit(it, &self)).collect());
+        self
+    }
+
+    /// The gravest first, each followed by those that follow from it.
+    pub fn all_findings(&self) -> &[AnyFinding] {
+        &self.all_findings
+    }
+
+    pub fn any_finding(&self, kind: impl Into<AnyKind>) -> Option<&AnyFinding> {
+        let kind = kind.into();
+        self.all_findings.iter().find(|finding| finding.is(kind))
+    }
+
+    /// The finding that this one follows from, or else itself.
+    pub fn cause_of<'a>(&'a self, finding: &'a AnyFinding) -> &'a AnyFinding {
+        self.all_findings.iter().find(|cause| Some(cause.kind.name) == finding.follows_from).unwrap_or(finding)
+    }
+
+    /// An ensemble that has not been probed has no findings, and is not healthy for that.
+    pub fn health(&self) -> Health {
+        let best = if self.quorum == Quorum::Unknown { Health::Unknown } else { Health::Healthy };
+        self.all_findings.iter().map(|finding| finding.kind.health).fold(best, Health::max)
+    }
+
+    /// Whether the member's vote, if it has one, can be relied on: it serves this history, is in sync, its log and its
+    /// commits move, and its data is not known to differ from the leader's.
+    pub fn trusts(&self, member: &Member) -> bool {
+        member.is_trusted() && !self.distrusted.contains(&member.address)
+    }
+
+    pub(crate) fn is_stalled(&self, member: &Member) -> bool {
+        named_by(&self.all_findings, &[WRITES_STALLED, MEMBER_STALLED]).any(|address| *address == member.address)
+    }
+
+    /// Like [`Assessment::has_vote`]. Without a config, a leader that counts no follower without a vote tells too.
+    pub fn votes(&self, member: &Member) -> Option<bool> {
+        let voteless = self.leading_member().and_then(Member::mntr).and_then(|it| it.learners.non_voting_followers);
+        self.has_vote(member).or(match member.role {
+            _ if member.standing != Standing::InQuorum => None,
+            Some(Role::Observer) => Some(false),
+            Some(Role::Leader) => Some(true),
+            _ => (voteless == Some(0)).then_some(true),
+        })
+    }
+
+    /// The finding by which the member may hold the only good copy of the data, if there is one.
+    pub fn dispute(&self, member: &Member) -> Option<&AnyFinding> {
+        let disputes = |finding: &&AnyFinding| match finding.is(DATA_DIVERGENT) {
+            true => self.trends.data.differs(member, self),
+            false => {
+                [HISTORY_LOST, FOLLOWS_ANOTHER, FindingKind::DigestMismatch.into()].iter().any(|it| finding.is(*it))
+            }
+        };
+        self.all_findings.iter().filter(|finding| finding.members.contains(&member.address)).find(disputes)
+    }
+
+    /// Whether a server line has a secure client address, which [`crate::membership::Server`] cannot write back.
+    pub fn has_secure_client_lines(&self) -> bool {
+        let may_have = |member: &Member| {
+            member.minor_version() >= Some(10) && member.conf().is_some_and(|conf| conf.secure_client_port.is_some())
+        };
+        self.members.iter().any(|member| match self.details(member).conf.as_str() {
+            "" => may_have(member),
+            conf => has_secure_client(conf),
+        })
+    }
+
+    pub(crate) fn details(&self, member: &Member) -> &Details {
+        static NONE: std::sync::LazyLock<Details> = std::sync::LazyLock::new(Details::default);
+        self.details.get(&member.address).unwrap_or(&NONE)
+    }
+
+    /// For how long from the first probe further ones could still change this verdict.
+    pub(crate) fn patience(&self) -> Duration {
+        let Trends { stalls, data, rejections, .. } = &self.trends;
+        let is_unanswered = |canary: &Canary| canary.members.keys().any(|member| canary.is_unanswered(member));
+        if stalls.0.values().any(|it| it.is_in_doubt()) || data.is_in_doubt() || self.canary.iter().any(is_unanswered) {
+            PATIENCE
+        } else if stalls.0.values().any(|it| it.may_be_in_doubt()) || rejections.may_be_in_doubt() {
+            SHORT_PATIENCE
+        } else {
+            Duration::ZERO
+        }
+    }
+}
+
+fn named_by<'a>(findings: &'a [AnyFinding], kinds: &[AnyKind]) -> impl Iterator<Item = &'a Address> {
+    findings.iter().filter(|finding| kinds.iter().any(|kind| finding.is(*kind))).flat_map(|finding| &finding.members)
+}
+
+/// Each later finding that has a stand-in among the released kinds becomes that.
+impl From<Verdict> for Assessment {
+    fn from(Verdict { mut assessment, all_findings, .. }: Verdict) -> Self {
+        assessment.findings.extend(all_findings.into_iter().filter_map(AnyFinding::stand_in));
+        assessment
+    }
+}
+
+impl From<Assessment> for Verdict {
+    fn from(assessment: Assessment) -> Self {
+        let stand_ins = [FindingKind::MemberStranded, FindingKind::DigestMismatch];
+        let doubts = assessment.findings.iter().filter(|finding| stand_ins.contains(&finding.kind));
+        let distrusted = doubts.flat_map(|finding| finding.members.clone()).collect();
+        Self { assessment, distrusted, ..Self::default() }.with_findings(Vec::new())
+    }
+}
+
+impl serde::Serialize for Verdict {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeMap;
+
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("quorum", &self.quorum)?;
+        fields.serialize_entry("leader", &self.leader)?;
+        fields.serialize_entry("leaders", &self.leaders)?;
+        fields.serialize_entry("voters", &self.voters)?;
+        fields.serialize_entry("healthy_voters", &self.healthy_voters)?;
+        fields.serialize_entry("failure_tolerance", &self.failure_tolerance)?;
+        fields.serialize_entry("config", &self.config)?;
+        fields.serialize_entry("census", &self.census)?;
+        fields.serialize_entry("members", &self.members)?;
+        fields.serialize_entry("findings", &self.all_findings)?;
+        self.canary.iter().try_for_each(|canary| fields.serialize_entry("canary", canary))?;
+        self.own_failure.iter().try_for_each(|failure| fields.serialize_entry("own_failure", failure))?;
+        fields.end()
+    }
+}

@@ -46,6 +46,7 @@ pub struct Builder {
     observers: u32,
     divergent: bool,
     pub(super) on_hosts: bool,
+    pub(super) debuggable: bool,
     pub(super) static_client_port: bool,
     pub(super) server_line: Option<ServerLine>,
     pub(super) settings: BTreeMap<String, String>,
@@ -61,6 +62,7 @@ impl Builder {
             observers: 0,
             divergent: false,
             on_hosts: false,
+            debuggable: false,
             static_client_port: false,
             server_line: None,
             settings: owned(SETTINGS),
@@ -127,6 +129,12 @@ impl Builder {
     /// Gives each member a host of its own, so that [`Ensemble::network`] can part them. There is one to spare.
     pub fn on_hosts(mut self) -> Self {
         self.on_hosts = true;
+        self
+    }
+
+    /// Gives each member a debug agent, so that [`Ensemble::suspend`] can hang one of its threads.
+    pub fn debuggable(mut self) -> Self {
+        self.debuggable = true;
         self
     }
 

@@ -121,6 +121,7 @@ impl Ensemble {
             None => process::command(java, self.dir.path()),
         };
         command.current_dir(self.dir.path()).args(JVM_FLAGS);
+        command.args(self.options.debuggable.then(|| self.debug_agent(id)));
         command.arg(format!("-Djdk.net.hosts.file={}", self.dir.join("hosts").display()));
         command.args(self.options.properties.iter().map(|(key, value)| format!("-D{key}={value}")));
         command.env("CLASSPATH", locate("zookeeper", "ZOOKEEPER_CLASSPATH"));

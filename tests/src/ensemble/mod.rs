@@ -5,6 +5,7 @@ mod config;
 mod files;
 mod session;
 mod sync;
+mod threads;
 mod words;
 
 use std::collections::BTreeMap;
@@ -37,6 +38,7 @@ pub struct Ensemble {
 struct Member {
     process: Process,
     frozen: bool,
+    debugger: Option<threads::Debugger>,
 }
 
 impl Ensemble {
@@ -111,7 +113,7 @@ impl Ensemble {
     pub fn restart(&self, id: u32) {
         self.stop(id);
         let process = Process::start(self.command(id), &self.log_file(id));
-        self.members().insert(id, Member { process, frozen: false });
+        self.members().insert(id, Member { process, frozen: false, debugger: None });
         self.publish();
     }
 

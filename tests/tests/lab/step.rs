@@ -42,7 +42,7 @@ fn desired(ensemble: &Ensemble) -> DesiredState {
 async fn a_step_that_was_planned_from_an_older_config_does_not_land() {
     let ensemble = Ensemble::divergent().await;
     let desired @ DesiredState { members, access, .. } = &desired(&ensemble);
-    let assessment = &Survey::default().look(&members.targets(), access, PATIENCE, |_| true).await;
+    let assessment = &Survey::default().verdict(&members.targets(), access, PATIENCE, |_| true).await;
     let (mut tracker, now) = (Tracker::default(), Instant::now());
     tracker.observe(assessment, members, now, PATIENCE);
     let step = Planner::default().forecast(Situation::new(assessment, desired, &tracker, now)).unwrap();

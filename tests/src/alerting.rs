@@ -78,6 +78,18 @@ impl Alerting {
         .await;
     }
 
+    /// Gives Alertmanager an alert, as another Prometheus would.
+    pub async fn send(&self, alert: &Value) {
+        let (headers, body) = ([("Content-Type", "application/json")], json!([alert]).to_string());
+        eventually_ok("Alertmanager to take an alert", async || {
+            match http::request(self.address, "POST", "/api/v2/alerts", &headers, &body).await {
+                Ok((200, _)) => Ok(()),
+                other => Err(format!("{other:?}")),
+            }
+        })
+        .await;
+    }
+
     /// Runs promtool in deploy/prometheus.
     pub fn promtool(args: &str) -> Output {
         run(&locate("prometheus", "PROMTOOL"), args)

@@ -9,9 +9,13 @@ use super::webhook::{Notice, Status};
 /// It outlasts one lost repeat at the intervals in deploy/prometheus/alertmanager.yaml.
 pub const DEFAULT_TTL: Duration = Duration::from_secs(300);
 
-/// How long a resolution outranks a firing with the same start. Not for ever: Alertmanager also resolves an alert when
-/// it loses touch with Prometheus, and later fires it again with the old start.
-pub const MEMORY: Duration = Duration::from_mins(15);
+/// How long a resolution outranks a firing with the same or an earlier start: long enough for posts that crossed, and
+/// under the shipped `group_interval`, so that Alertmanager's next post counts. That post is no echo. An alert returns
+/// with its old start when only one Prometheus replica has resolved it, or when Alertmanager had lost touch with them.
+pub const MEMORY: Duration = Duration::from_secs(20);
+
+/// The least time for which a firing stays in the log, whose other readers may have a longer TTL.
+const RETENTION: Duration = Duration::from_mins(15);
 
 #[derive(Clone, Debug)]
 pub struct AlertTimers {
@@ -52,7 +56,11 @@ impl AlertTimers {
 
     /// `log` with the notices entered, and without the entries that have outlived their use.
     pub fn revise(&self, log: &AlertLog, notices: &[Notice], now: Instant) -> AlertLog {
-        let is_spent = |it: &Timed| now.saturating_duration_since(it.first_seen) >= MEMORY.max(self.ttl);
+        let lifetime = |status| match status {
+            Status::Firing => RETENTION.max(self.ttl),
+            Status::Resolved => MEMORY,
+        };
+        let is_spent = |it: &Timed| now.saturating_duration_since(it.first_seen) >= lifetime(it.entry.status);
         let mut log = log.clone();
         log.alerts.retain(|name, entry| !self.entries.get(name).is_some_and(|it| it.entry == *entry && is_spent(it)));
         notices.iter().for_each(|notice| log.enter(notice));

@@ -47,6 +47,33 @@ fn a_resolution_outranks_its_own_firing_for_a_time_and_never_a_later_one() {
 }
 
 #[test]
+fn an_alert_that_one_prometheus_resolves_and_another_still_fires_permits_steps_at_every_repeat() {
+    // Prometheus sends a resolution again for 15 minutes, so Alertmanager goes back and forth.
+    let group_interval = Duration::from_secs(30);
+    for start in [9, 10, 11] {
+        let mut keeper = Keeper::new();
+        keeper.hear(1, 10, Firing);
+        for round in 0..15 {
+            keeper.hear(1, 10, Resolved);
+            keeper.wait(group_interval);
+            assert!(keeper.hear(1, start, Firing), "start {start}, round {round}");
+            keeper.wait(group_interval);
+        }
+    }
+}
+
+#[test]
+fn a_lapsed_firing_stays_in_the_log_for_a_reader_with_a_longer_ttl() {
+    let (mut keeper, mut reader) = (Keeper::new(), AlertTimers::new(3 * TTL));
+    let start = keeper.now;
+    keeper.hear(1, 0, Firing);
+    reader.observe(&keeper.log, Some(start), start);
+    assert!(!keeper.wait(2 * TTL) && !keeper.hear(2, 0, Resolved));
+    reader.observe(&keeper.log, Some(start), keeper.now);
+    assert!(reader.is_firing(keeper.now));
+}
+
+#[test]
 fn only_its_own_repeat_prolongs_an_alert() {
     let mut keeper = Keeper::new();
     keeper.hear(1, 0, Firing);

@@ -1,6 +1,8 @@
 //! Every link is real: ZooKeeper, the exporter, Prometheus, Alertmanager and the autopilot.
 
-use zk_lab::{Alerting, Ensemble, Program, Writer};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+use zk_lab::{Alerting, Ensemble, Program, StandIn, Writer};
 
 use super::{FIRING, POSTS, token_file};
 use crate::autopilot::{await_applied, await_looks, await_waiting, run, steps};
@@ -32,4 +34,26 @@ async fn a_fault_raises_an_alert_that_has_it_repaired_and_then_resolves() {
     autopilot.await_metric(FIRING, &[], 0).await;
     assert_eq!(autopilot.metric(POSTS, &[]).await, autopilot.metric(POSTS, &[("outcome", "accepted")]).await);
     writer.finish(&ensemble, &[1, 2, 3]).await;
+}
+
+#[tokio::test]
+async fn an_alert_that_only_one_prometheus_replica_has_resolved_permits_steps_again() {
+    let (member, (token, flag)) = (StandIn::start().await, token_file());
+    let args = format!("run --members {} --ensemble orders --mode on-alert {flag}", member.address());
+    let autopilot = Program::serve("zk-autopilot", args.split_whitespace(), &[]).await;
+    let alerting = Alerting::start(&[], &autopilot, token.path());
+    let now = Timestamp::now();
+    let alert = |start, end| {
+        let [start, end] = [start, end].map(|seconds| (now + SignedDuration::from_secs(seconds)).to_string());
+        json!({"labels": {"alertname": "ZookeeperMemberDown", "ensemble": "orders"}, "startsAt": start, "endsAt": end})
+    };
+    let (older, younger, younger_resolved) = (alert(-60, 600), alert(-50, 600), alert(-50, -1));
+
+    alerting.send(&older).await;
+    alerting.send(&younger).await;
+    autopilot.await_metric(FIRING, &[], 1).await;
+    alerting.send(&younger_resolved).await;
+    autopilot.await_metric(FIRING, &[], 0).await;
+    alerting.send(&older).await;
+    autopilot.await_metric(FIRING, &[], 1).await;
 }

@@ -24,11 +24,11 @@ async fn a_false_alert_changes_nothing_and_one_that_has_resolved_or_lapsed_permi
 
     post(&autopilot, alert("default", "resolves", "firing", 0)).await;
     post(&autopilot, alert("default", "resolves", "resolved", 0)).await;
+    post(&autopilot, alert("default", "resolves", "firing", 0)).await;
     assert!(!is_firing(&autopilot).await);
     let dead = if ensemble.leader().await == 4 { 3 } else { 4 };
     ensemble.kill(dead);
     await_waiting(&autopilot, "no_alert").await;
-    post(&autopilot, alert("default", "resolves", "firing", 0)).await;
     await_looks(&autopilot, 5).await;
     assert_eq!(steps(&autopilot, &[]).await, 0);
 

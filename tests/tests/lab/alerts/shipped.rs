@@ -1,7 +1,7 @@
 //! The shipped routes, as amtool judges them.
 
 use jiff::SignedDuration;
-use zk_autopilot::layers::alerts::DEFAULT_TTL;
+use zk_autopilot::layers::alerts::{DEFAULT_TTL, MEMORY};
 use zk_lab::Alerting;
 use zk_lab::install::text;
 
@@ -42,5 +42,6 @@ fn the_default_ttl_outlasts_one_lost_repeat_and_not_many() {
     let gap = interval("repeat_interval") + interval("group_interval");
     // The controller may date an alert a tenth of the TTL early.
     assert!(2 * gap < DEFAULT_TTL * 9 / 10 && DEFAULT_TTL < 4 * gap, "{gap:?}");
+    assert!(MEMORY < interval("group_interval"), "the post that follows a resolution would be ignored");
     assert_eq!(values(ROUTES, "send_resolved"), ["true"]);
 }

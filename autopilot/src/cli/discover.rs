@@ -76,7 +76,10 @@ fn of_set(set: &StatefulSet) -> Option<Find> {
     let port = named.map(|name| format!(", clientPort: {name:?}"));
     let remark = match facts.deployer {
         Some(Deployer::Pravega) => return None,
-        Some(Deployer::Stackable) => Some("Stackable: it can only be observed, and needs spec.tls unless TLS is off."),
+        Some(Deployer::Stackable) => Some(
+            "Stackable: it can only be observed. Its port takes plaintext too. From 25.7 on, spec.tls needs the \
+             Listener's address as serverName.",
+        ),
         Some(Deployer::Bitnami) => {
             Some("Bitnami: it can only be observed. Add conf to fourlwCommandsWhitelist to see who votes.")
         }

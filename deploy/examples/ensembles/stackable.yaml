@@ -5,7 +5,8 @@ kind: ZookeeperEnsemble
 metadata:
   name: orders
 spec:
-  statefulSet: {name: orders-server-default, clientPort: 2282}
-  # Its ca.crt is the authority of the servers' certificates. It needs the label zk-autopilot.dev/credentials=true,
-  # and the namespace needs the secrets grant.
-  tls: {secretName: orders-ca}
+  statefulSet: {name: orders-server-default}
+  # The client port takes plaintext even with TLS on. To probe over TLS, add the line below; docs/install.md shows how
+  # to make the Secret. From Stackable 25.7 on, the certificates name the Listener's address and not the pods. Before
+  # 25.7, leave out serverName.
+  # tls: {secretName: orders-ca, serverName: orders-server.prod.svc.cluster.local}

@@ -4,6 +4,7 @@ mod examples;
 mod helm;
 mod image;
 mod kubectl;
+mod stackable;
 mod volumes;
 
 use std::path::Path;

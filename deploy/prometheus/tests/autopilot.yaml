@@ -18,11 +18,11 @@ tests:
       - alertname: ZookeeperAutopilotLeaderless
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: No replica holds the Lease of prod/orders
               description: >-
-                Nothing is repaired, and the resource's status is stale. Check the way to the API server.
+                Check the way to the API server. Nothing is repaired, and the resource's status is stale.
               runbook_url: docs/runbooks.md#zookeeperautopilotleaderless
       - {alertname: ZookeeperAutopilotLeaderless, eval_time: 10m, exp_alerts: []}
 
@@ -40,11 +40,11 @@ tests:
       - alertname: ZookeeperAutopilotStalled
         eval_time: 10m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, instance: a}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, instance: a}
             exp_annotations:
               summary: a has stopped looking at prod/orders
               description: >-
-                It still exports what it last saw, which can hide an outage. Keep its log and restart it.
+                Keep its log and restart it. It still exports what it last saw, which can hide an outage.
               runbook_url: docs/runbooks.md#zookeeperautopilotstalled
       - {alertname: ZookeeperAutopilotStalled, eval_time: 21m, exp_alerts: []}
 
@@ -72,11 +72,11 @@ tests:
       - alertname: ZookeeperAutopilotBlocked
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, reason: other_owner}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, reason: other_owner}
             exp_annotations:
               summary: The autopilot of prod/orders is blocked by other_owner
               description: >-
-                It will not repair this until a person acts. `zk-autopilot status` says what is needed.
+                Read what is needed in `zk-autopilot status`. It will not repair this until a person acts.
               runbook_url: docs/runbooks.md#zookeeperautopilotblocked
       - {alertname: ZookeeperAutopilotBlocked, eval_time: 20m, exp_alerts: []}
 
@@ -99,11 +99,11 @@ tests:
       - alertname: ZookeeperAutopilotFailing
         eval_time: 18m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: The repair of prod/orders keeps failing
               description: &ZookeeperAutopilotFailing >-
-                The autopilot tries again and again, and no step is applied. `zk-autopilot status` has the error.
+                Read the error in `zk-autopilot status`. The autopilot keeps trying, and no step is applied.
               runbook_url: docs/runbooks.md#zookeeperautopilotfailing
           - exp_labels: {severity: warning, ensemble: orders}
             exp_annotations:
@@ -126,10 +126,10 @@ tests:
       - alertname: ZookeeperRebuildAwaitsApproval
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: A rebuild in prod/orders waits for approval
               description: >-
-                The autopilot proposes to give a member a new volume. Read its evidence with `zk-autopilot approve`.
+                Read the evidence with `zk-autopilot approve`. The autopilot proposes to give a member a new volume.
               runbook_url: docs/runbooks.md#zookeeperrebuildawaitsapproval
       - {alertname: ZookeeperRebuildAwaitsApproval, eval_time: 10m, exp_alerts: []}

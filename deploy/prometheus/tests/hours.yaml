@@ -22,11 +22,11 @@ tests:
       - alertname: ZookeeperDataGrowing
         eval_time: 24h40m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: The data of prod/orders has grown by half in a day
               description: &ZookeeperDataGrowing >-
-                Every member holds all of it in its heap. Find the client that does not clean up.
+                Find the client that does not clean up. Every member holds all of the data in its heap.
               runbook_url: docs/runbooks.md#zookeeperdatagrowing
           - exp_labels: {severity: warning, ensemble: many}
             exp_annotations:
@@ -54,16 +54,16 @@ tests:
       - alertname: ZookeeperExporterAbsent
         eval_time: 20m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: Nothing watches prod/orders
               description: &ZookeeperExporterAbsent >-
-                No other alert can fire for it. Check that the exporter runs and that Prometheus scrapes it.
+                Check that the exporter runs and that Prometheus scrapes it. Until then no other alert can fire.
               runbook_url: docs/runbooks.md#zookeeperexporterabsent
       - alertname: ZookeeperExporterAbsent
         eval_time: 7h
         exp_alerts:
-          - exp_labels: {severity: warning}
+          - exp_labels: {severity: warning, namespace: zk-autopilot}
             exp_annotations:
               summary: Nothing watches ZooKeeper
               description: *ZookeeperExporterAbsent
@@ -83,10 +83,38 @@ tests:
       - alertname: ZookeeperAutopilotPaused
         eval_time: 4h
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: The autopilot of prod/orders has been paused for hours
               description: >-
-                Nothing is repaired meanwhile. If the work that it was paused for is over, resume it.
+                Resume it, if the work that it was paused for is over. Nothing is repaired meanwhile.
               runbook_url: docs/runbooks.md#zookeeperautopilotpaused
       - {alertname: ZookeeperAutopilotPaused, eval_time: 5h, exp_alerts: []}
+
+  - name: ZookeeperRisk fires for each kind that lasts
+    interval: 10m
+    input_series:
+      - series: 'zookeeper_ensemble_risk{kind="lasting", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1x9 0x9
+      - series: 'zookeeper_ensemble_risk{kind="lasting", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 1x9 0x9
+      - series: 'zookeeper_ensemble_risk{kind="passing", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1 1 0x17
+      - series: 'zookeeper_ensemble_risk{kind="passing", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 1 1 0x17
+      - series: 'zookeeper_ensemble_risk{kind="none", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 0x19
+      - series: 'zookeeper_ensemble_risk{kind="none", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 0x19
+    alert_rule_test:
+      - {alertname: ZookeeperRisk, eval_time: 50m, exp_alerts: []}
+      - alertname: ZookeeperRisk
+        eval_time: 1h
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, kind: lasting}
+            exp_annotations:
+              summary: prod/orders has the risk lasting
+              description: >-
+                Run `zk-exporter audit` for the evidence and the cure. This can wait for working hours.
+              runbook_url: docs/runbooks.md#zookeeperrisk
+      - {alertname: ZookeeperRisk, eval_time: 2h, exp_alerts: []}

@@ -31,11 +31,11 @@ tests:
       - alertname: ZookeeperSlowFsync
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, member: zk2}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
             exp_annotations:
               summary: zk2 of prod/orders is slow to write its log
               description: &ZookeeperSlowFsync >-
-                Every write waits for the disks of a quorum. Give the transaction log a fast disk of its own.
+                Look for another writer on the disk of its transaction log. Every write waits for the disks of a quorum.
               runbook_url: docs/runbooks.md#zookeeperslowfsync
           - exp_labels: {severity: warning, ensemble: old, member: zk2}
             exp_annotations:
@@ -60,11 +60,11 @@ tests:
       - alertname: ZookeeperRequestsQueued
         eval_time: 10m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, member: zk2}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
             exp_annotations:
               summary: zk2 of prod/orders cannot keep up with its clients
               description: >-
-                400 requests wait for an answer. Look for a slow disk, a full heap or a busy client.
+                Look for a slow disk, a full heap or a busy client. 400 requests wait for an answer.
               runbook_url: docs/runbooks.md#zookeeperrequestsqueued
       - {alertname: ZookeeperRequestsQueued, eval_time: 15m, exp_alerts: []}
 
@@ -88,10 +88,34 @@ tests:
       - alertname: ZookeeperFileDescriptorsLow
         eval_time: 10m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, member: zk2}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
             exp_annotations:
               summary: zk2 of prod/orders is running out of file descriptors
               description: >-
-                It uses 90% of them. At the limit it cannot open its next log.
+                Find the client that holds the most connections. The member uses 90% of its descriptors, and at the
+                limit it cannot open its next log.
               runbook_url: docs/runbooks.md#zookeeperfiledescriptorslow
       - {alertname: ZookeeperFileDescriptorsLow, eval_time: 15m, exp_alerts: []}
+
+  - name: ZookeeperConnectionsRejected fires for a lasting fault, and not for a passing one
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_member_finding{kind="connections_rejected", ensemble="orders", ensemble_namespace="prod", member="zk2", instance="a"}'
+        values: 1x19 stale
+      - series: 'zookeeper_member_finding{kind="connections_rejected", ensemble="orders", ensemble_namespace="prod", member="zk2", instance="b"}'
+        values: 1x19 stale
+      - series: 'zookeeper_member_finding{kind="connections_rejected", ensemble="orders", ensemble_namespace="test", member="zk2", instance="a"}'
+        values: 1 stale
+    alert_rule_test:
+      - {alertname: ZookeeperConnectionsRejected, eval_time: 4m, exp_alerts: []}
+      - alertname: ZookeeperConnectionsRejected
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
+            exp_annotations:
+              summary: zk2 of prod/orders turns connections away
+              description: >-
+                Find the address that holds the most connections. It is probably at maxClientCnxns, through a leak or
+                because many clients share it.
+              runbook_url: docs/runbooks.md#zookeeperconnectionsrejected
+      - {alertname: ZookeeperConnectionsRejected, eval_time: 20m, exp_alerts: []}

@@ -18,12 +18,12 @@ tests:
       - alertname: ZookeeperMemberDown
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, member: zk2}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
             exp_annotations:
               summary: zk2 of prod/orders is down
               description: &ZookeeperMemberDown >-
-                The member does not answer. Start it, or if it has left for good, remove it from the config and from the
-                list of members.
+                Read the end of the member's log, and check its process and its disk. It does not answer, and may be
+                stopped, frozen, out of disk or crashing in a loop. Remove the cause before you start it.
               runbook_url: docs/runbooks.md#zookeepermemberdown
           - exp_labels: {severity: warning, ensemble: orders, member: zk2}
             exp_annotations:
@@ -75,7 +75,7 @@ tests:
       - alertname: ZookeeperMemberStranded
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, member: zk2}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
             exp_annotations:
               summary: zk2 of prod/orders runs but has not joined the quorum
               description: &ZookeeperMemberStranded >-
@@ -105,12 +105,12 @@ tests:
       - alertname: ZookeeperMemberNotVoting
         eval_time: 2m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, member: zk2}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
             exp_annotations:
               summary: zk2 of prod/orders serves clients but has no vote
               description: &ZookeeperMemberNotVoting >-
-                The member looks healthy but adds nothing to the quorum. Give it a vote with a reconfig, or let
-                zk-autopilot do so. Do not restart it first, or it may refuse to start.
+                Do not restart it yet, or it may refuse to start. It looks healthy but adds nothing to the quorum.
+                `zk-autopilot plan` prints the steps that give it a vote, with reconfig on or off.
               runbook_url: docs/runbooks.md#zookeepermembernotvoting
           - exp_labels: {severity: warning, ensemble: orders, member: zk2}
             exp_annotations:
@@ -137,11 +137,11 @@ tests:
       - alertname: ZookeeperMemberLagging
         eval_time: 5m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, member: zk2}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
             exp_annotations:
               summary: zk2 of prod/orders lags behind the leader
               description: >-
-                It is 5000 transactions behind, so its clients read old data. Check its disk and network.
+                Check its disk and network. It is 5000 transactions behind, so its clients read old data.
               runbook_url: docs/runbooks.md#zookeepermemberlagging
       - {alertname: ZookeeperMemberLagging, eval_time: 10m, exp_alerts: []}
 
@@ -161,11 +161,12 @@ tests:
       - alertname: ZookeeperDigestMismatch
         eval_time: 1m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, member: zk2}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
             exp_annotations:
               summary: zk2 of prod/orders holds other data than the leader
               description: &ZookeeperDigestMismatch >-
-                Keep clients away from it. A restart clears this alert without repairing the data.
+                Compare the members' data before you restart any: the leader may be the wrong one. A restart clears this
+                alert without repairing the data.
               runbook_url: docs/runbooks.md#zookeeperdigestmismatch
           - exp_labels: {severity: warning, ensemble: orders, member: zk2}
             exp_annotations:
@@ -173,3 +174,49 @@ tests:
               description: *ZookeeperDigestMismatch
               runbook_url: docs/runbooks.md#zookeeperdigestmismatch
       - {alertname: ZookeeperDigestMismatch, eval_time: 10m, exp_alerts: []}
+
+  - name: ZookeeperMemberStalled fires for a lasting fault, and not for a passing one
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_member_finding{kind="member_stalled", ensemble="orders", ensemble_namespace="prod", member="zk2", instance="a"}'
+        values: 1x19 stale
+      - series: 'zookeeper_member_finding{kind="member_stalled", ensemble="orders", ensemble_namespace="prod", member="zk2", instance="b"}'
+        values: 1x19 stale
+      - series: 'zookeeper_member_finding{kind="member_stalled", ensemble="orders", ensemble_namespace="test", member="zk2", instance="a"}'
+        values: 1 stale
+    alert_rule_test:
+      - {alertname: ZookeeperMemberStalled, eval_time: 1m, exp_alerts: []}
+      - alertname: ZookeeperMemberStalled
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
+            exp_annotations:
+              summary: zk2 of prod/orders answers but has stalled
+              description: >-
+                Take a thread dump of it and check its disk, then restart it. Its log or its commits stand still, so
+                stop no other voter meanwhile.
+              runbook_url: docs/runbooks.md#zookeepermemberstalled
+      - {alertname: ZookeeperMemberStalled, eval_time: 20m, exp_alerts: []}
+
+  - name: ZookeeperMemberFollowsAnother fires for a lasting fault, and not for a passing one
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_member_finding{kind="follows_another", ensemble="orders", ensemble_namespace="prod", member="zk2", instance="a"}'
+        values: 1x19 stale
+      - series: 'zookeeper_member_finding{kind="follows_another", ensemble="orders", ensemble_namespace="prod", member="zk2", instance="b"}'
+        values: 1x19 stale
+      - series: 'zookeeper_member_finding{kind="follows_another", ensemble="orders", ensemble_namespace="test", member="zk2", instance="a"}'
+        values: 1 stale
+    alert_rule_test:
+      - {alertname: ZookeeperMemberFollowsAnother, eval_time: 1m, exp_alerts: []}
+      - alertname: ZookeeperMemberFollowsAnother
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod, member: zk2}
+            exp_annotations:
+              summary: zk2 of prod/orders follows another leader
+              description: >-
+                Check that its address and its server lines belong to this ensemble. It has applied transactions that
+                the leader has not. Do not let it rejoin on that data.
+              runbook_url: docs/runbooks.md#zookeepermemberfollowsanother
+      - {alertname: ZookeeperMemberFollowsAnother, eval_time: 20m, exp_alerts: []}

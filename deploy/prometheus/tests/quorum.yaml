@@ -34,12 +34,12 @@ tests:
       - alertname: ZookeeperQuorumLost
         eval_time: 1m
         exp_alerts:
-          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: prod/orders has lost its quorum
               description: >-
-                No member serves writes. Start the stopped voters on their own data, and check that the running ones
-                reach each other. Do not wipe data or shrink the config.
+                Find out why each missing voter is missing: it may be stopped, frozen, out of disk or cut off from the
+                others. Bring them back on their own data. Do not wipe data, remove a member or shrink the config.
               runbook_url: docs/runbooks.md#zookeeperquorumlost
       - {alertname: ZookeeperUnreachable, eval_time: 9m, exp_alerts: []}
       - {alertname: ZookeeperQuorumLost, eval_time: 10m, exp_alerts: []}
@@ -72,11 +72,11 @@ tests:
       - alertname: ZookeeperUnreachable
         eval_time: 3m
         exp_alerts:
-          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: No member of prod/orders answers
               description: >-
-                Either every member is down, or no exporter can reach them. Find out which from a client's host.
+                Try the members from a client's host. Either every one is down or frozen, or no exporter can reach them.
               runbook_url: docs/runbooks.md#zookeeperunreachable
       - {alertname: ZookeeperQuorumLost, eval_time: 9m, exp_alerts: []}
       - {alertname: ZookeeperUnreachable, eval_time: 10m, exp_alerts: []}
@@ -95,12 +95,12 @@ tests:
       - alertname: ZookeeperSplitBrain
         eval_time: 1m
         exp_alerts:
-          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: prod/orders has split into two ensembles
               description: >-
-                Both sides take writes. Keep clients away from the side with the wrong data, and do not let it rejoin on
-                that data.
+                Compare the znodes of both sides before you stop either: the larger side can be the empty one. Both take
+                writes. Keep clients away from the side with the wrong data, and do not let it rejoin on that data.
               runbook_url: docs/runbooks.md#zookeepersplitbrain
       - {alertname: ZookeeperSplitBrain, eval_time: 20m, exp_alerts: []}
 
@@ -125,7 +125,7 @@ tests:
       - alertname: ZookeeperNoFailureTolerance
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: One more failure can stop prod/orders
               description: >-
@@ -147,29 +147,31 @@ tests:
       - alertname: ZookeeperConfigDivergent
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: The members of prod/orders hold different configs
               description: >-
-                They may disagree on what a quorum is. With reconfig off, give every member the same server lines and
-                restart them one at a time.
+                Compare the members' server lines, since they may disagree on what a quorum is. With reconfig off, give
+                every member the same lines and restart them one at a time. With it on, commit the config again.
               runbook_url: docs/runbooks.md#zookeeperconfigdivergent
       - {alertname: ZookeeperConfigDivergent, eval_time: 20m, exp_alerts: []}
 
   - name: ZookeeperConfigVersionAhead fires until the version is put right
     interval: 1m
     input_series:
-      - series: 'zookeeper_ensemble_finding{kind="config_version_ahead", ensemble="orders", instance="a"}'
+      - series: 'zookeeper_ensemble_finding{kind="config_version_ahead", ensemble="orders", ensemble_namespace="prod", instance="a"}'
         values: 1x19 0x9
     alert_rule_test:
       - {alertname: ZookeeperConfigVersionAhead, eval_time: 14m, exp_alerts: []}
       - alertname: ZookeeperConfigVersionAhead
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
-              summary: No reconfig can take effect in orders
-              description: Its config's version is above the leader's zxid, as after a restore. No member can be added.
+              summary: No reconfig can take effect in prod/orders
+              description: >-
+                Plan a stop of every member, to take the version out of their config files. It is above the leader's
+                zxid, as after a restore, so no member can be added.
               runbook_url: docs/runbooks.md#zookeeperconfigversionahead
       - {alertname: ZookeeperConfigVersionAhead, eval_time: 20m, exp_alerts: []}
 
@@ -205,11 +207,11 @@ tests:
       - alertname: ZookeeperTooFewVoters
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: prod/orders has fewer voters than it should
               description: >-
-                The config has 3. A member has not joined, or has lost its vote and not come back.
+                Find the declared member that has not joined, or has lost its vote and not come back. The config has 3.
               runbook_url: docs/runbooks.md#zookeepertoofewvoters
       - {alertname: ZookeeperTooFewVoters, eval_time: 20m, exp_alerts: []}
 
@@ -245,10 +247,33 @@ tests:
       - alertname: ZookeeperFrequentElections
         eval_time: 15m
         exp_alerts:
-          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod}
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: prod/orders keeps electing leaders
               description: >-
-                Each election drops every client. Look for pauses of the JVM, a slow disk or a lossy network.
+                Look for pauses of the JVM, a slow disk or a lossy network. Each election drops every client.
               runbook_url: docs/runbooks.md#zookeeperfrequentelections
       - {alertname: ZookeeperFrequentElections, eval_time: 40m, exp_alerts: []}
+
+  - name: ZookeeperPeerAddressUnusable fires for a lasting fault, and not for a passing one
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_ensemble_finding{kind="peer_address_unusable", ensemble="orders", ensemble_namespace="prod", instance="a"}'
+        values: 1x19 0x9
+      - series: 'zookeeper_ensemble_finding{kind="peer_address_unusable", ensemble="orders", ensemble_namespace="prod", instance="b"}'
+        values: 1x19 0x9
+      - series: 'zookeeper_ensemble_finding{kind="peer_address_unusable", ensemble="orders", ensemble_namespace="test", instance="a"}'
+        values: 1 0x29
+    alert_rule_test:
+      - {alertname: ZookeeperPeerAddressUnusable, eval_time: 14m, exp_alerts: []}
+      - alertname: ZookeeperPeerAddressUnusable
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, ensemble_namespace: prod, namespace: prod}
+            exp_annotations:
+              summary: A server line of prod/orders has an address that its peers cannot use
+              description: >-
+                Correct the line that `zk-exporter check` names before any member restarts. Its address is a wildcard, a
+                loopback address or that of another server, so the next election may fail.
+              runbook_url: docs/runbooks.md#zookeeperpeeraddressunusable
+      - {alertname: ZookeeperPeerAddressUnusable, eval_time: 20m, exp_alerts: []}

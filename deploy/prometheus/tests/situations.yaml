@@ -111,3 +111,81 @@ tests:
         eval_time: 1h
         exp_samples:
           - {labels: '{alertname="ZookeeperQuorumLost", ensemble="orders", severity="critical"}', value: 0}
+
+  - name: A stall pages once, through the leader's restart and the election after it
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_exporter_build_info{instance="a"}'
+        values: 1x60
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", instance="a"}'
+        values: 1x4 0x22 1x32
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="orders", instance="a"}'
+        values: 0x4 1x22 0x32
+      - series: 'zookeeper_ensemble_finding{kind="quorum_lost", ensemble="orders", instance="a"}'
+        values: 0x4 1x22 0x32
+      - series: 'zookeeper_ensemble_finding{kind="writes_stalled", ensemble="orders", instance="a"}'
+        values: 0x4 1x19 0x35
+      - series: 'zookeeper_member_finding{kind="member_stalled", ensemble="orders", member="zk1", instance="a"}'
+        values: _x5 1x19 stale
+      - series: 'zookeeper_ensemble_canary_success{ensemble="orders", instance="a"}'
+        values: 1x4 0x22 1x32
+    promql_expr_test:
+      - expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[1h]))
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{alertname="ZookeeperWritesStalled"}', value: 1}
+
+  - name: A quorum that does not return after a stall pages with its own advice
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_exporter_build_info{instance="a"}'
+        values: 1x60
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", instance="a"}'
+        values: 1x4 0x55
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="orders", instance="a"}'
+        values: 0x4 1x55
+      - series: 'zookeeper_ensemble_finding{kind="writes_stalled", ensemble="orders", instance="a"}'
+        values: 0x4 1x9 0x45
+    promql_expr_test:
+      - expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[1h]))
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{alertname="ZookeeperWritesStalled"}', value: 1}
+          - {labels: '{alertname="ZookeeperQuorumLost"}', value: 1}
+
+  - name: An exporter that cannot probe does not blame ZooKeeper, even just after an election
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_exporter_build_info{instance="a"}'
+        values: 1x60
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", instance="a"}'
+        values: 1x4 0 1 0x53
+      - series: 'zookeeper_ensemble_quorum{state="lost", ensemble="orders", instance="a"}'
+        values: 0x4 1 0x54
+      - series: 'zookeeper_exporter_probe_failed{ensemble="orders", instance="a"}'
+        values: 0x6 1x53
+    promql_expr_test:
+      - expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[1h]))
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{alertname="ZookeeperExporterProbeFailing"}', value: 1}
+
+  - name: A replica that cannot probe does not hide an outage that another sees
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_exporter_build_info{instance="a"}'
+        values: 1x60
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", instance="a"}'
+        values: 0x60
+      - series: 'zookeeper_exporter_probe_failed{ensemble="orders", instance="a"}'
+        values: 1x60
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", instance="b"}'
+        values: 1x4 0x55
+      - series: 'zookeeper_exporter_probe_failed{ensemble="orders", instance="b"}'
+        values: 0x60
+    promql_expr_test:
+      - expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[1h]))
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{alertname="ZookeeperExporterProbeFailing"}', value: 1}
+          - {labels: '{alertname="ZookeeperUnreachable"}', value: 1}

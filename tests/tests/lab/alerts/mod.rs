@@ -1,6 +1,7 @@
 //! Alerts as triggers, from the rules to the repair.
 
 mod chain;
+mod namespaces;
 mod permission;
 mod posts;
 mod replicas;

@@ -8,10 +8,10 @@ use zk_lab::{Alerting, Chart};
 
 use crate::exported::{label_values, unexported};
 
-const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/prometheus/tests");
+pub const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/prometheus/tests");
 const RUNBOOKS: &str = include_str!("../../../../docs/runbooks.md");
 
-fn list(value: &Value) -> Vec<Value> {
+pub fn list(value: &Value) -> Vec<Value> {
     value.as_array().cloned().unwrap_or_default()
 }
 

@@ -13,7 +13,7 @@ const NO_NAMESPACE: &str = "(no namespace)?";
 
 fn spec(ensemble: &Ensemble, mode: &str) -> String {
     let members = ensemble.addresses(&[1, 2, 3]);
-    format!("members: ['{members}'], mode: {mode}, policy: {{stableFor: 500ms, cooldown: 200ms}}")
+    format!("members: ['{members}'], mode: {mode}, canary: true, policy: {{stableFor: 500ms, cooldown: 200ms}}")
 }
 
 /// Two replicas of the controller export prod/orders. An exporter has another ensemble of the same name.
@@ -64,6 +64,12 @@ async fn the_dashboards_tell_the_truth_through_a_fault_a_repair_and_an_outage() 
     fleet.await_panel("Members without their vote", &["2"]).await;
     fleet.await_panel("What the autopilot waits for", &["orders prod observe_mode"]).await;
     fleet.await_lines("Alerts", "TooFewVoters", &["ZookeeperTooFewVoters pending orders prod"]).await;
+    // A link takes the text of a cell, which must be an option of the dashboard that it opens.
+    let findings = [NO_NAMESPACE, "prod"].map(|namespace| format!("orders {namespace} no_failure_tolerance"));
+    fleet.await_lines("Findings", "no_failure_tolerance", &findings).await;
+    let alerts = [NO_NAMESPACE, "prod"].map(|it| format!("ZookeeperNoFailureTolerance pending orders {it}"));
+    fleet.await_lines("Alerts", "NoFailureTolerance", &alerts).await;
+    view.await_lines("Findings by member", "not_voting", &[2, 3].map(|id| member(id, "member_not_voting"))).await;
 
     install.apply("orders", &spec(&ensemble, "Repair"));
     await_applied(&holder, "add", 2).await;
@@ -75,7 +81,7 @@ async fn the_dashboards_tell_the_truth_through_a_fault_a_repair_and_an_outage() 
     view.await_panel("Roles", &[1, 2, 3].map(|id| member(id, if id == leader { "Leader" } else { "Follower" }))).await;
     fleet.await_panel("Health", &["orders No tolerance", "prod/orders Tolerant"]).await;
     fleet.await_panel("Members without their vote", &["0"]).await;
-    fleet.await_lines("Every ensemble", "Voters", &["orders Voters=1", "orders prod Voters=3"]).await;
+    fleet.await_lines("Every ensemble", "Voters", &["orders (no namespace)? Voters=1", "orders prod Voters=3"]).await;
     eventually_ok("both steps to be marked", async || {
         let marks = [view.marks("Steps").await, pilot.marks("Steps").await];
         if marks == [["add applied"; 2]; 2] { Ok(()) } else { Err(format!("{marks:?}")) }
@@ -91,9 +97,11 @@ async fn the_dashboards_tell_the_truth_through_a_fault_a_repair_and_an_outage() 
     other.await_panel("Quorum", &["Held"]).await;
     fleet.await_panel("Without a quorum", &["1"]).await;
     fleet.await_panel("Members down", &["2"]).await;
-    fleet.await_panel("Split", &["0"]).await;
+    for title in ["Split", "Writes stalled", "Data in doubt", "Not probed"] {
+        fleet.await_panel(title, &["0"]).await;
+    }
     prometheus.await_value(r#"ALERTS{severity="critical"}"#, 1).await;
-    prometheus.await_value(r#"ALERTS{alertname="ZookeeperQuorumLost", ensemble_namespace="prod"}"#, 1).await;
+    prometheus.await_value(r#"ALERTS{alertname="ZookeeperQuorumLost", namespace="prod"}"#, 1).await;
 
     ensemble.restart(2);
     ensemble.restart(3);

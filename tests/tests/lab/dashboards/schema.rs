@@ -106,3 +106,25 @@ fn every_query_keeps_to_the_chosen_ensembles_and_needs_only_the_core_set() {
         }
     }
 }
+
+/// Grafana puts a cell's text into a link, and for an empty cell that is the panel's `noValue`.
+#[test]
+fn every_link_from_a_table_names_a_namespace_that_its_dashboard_offers() {
+    let fill = r#", "ensemble_namespace", "(no namespace)?", "ensemble_namespace", "")"#;
+    let mut links = 0;
+    for board in names().iter().map(|name| dashboard(name)) {
+        for panel in panels(&board) {
+            let config = panel["fieldConfig"].to_string();
+            for url in config.split('"').filter_map(|word| word.strip_prefix("/d/zookeeper-")) {
+                let title = &panel["title"];
+                assert!(url.contains("&var-namespace=${__data.fields.Namespace:percentencode}&"), "{title}: {url}");
+                assert!(list(&panel["targets"]).iter().all(|target| text(&target["expr"]).ends_with(fill)), "{title}");
+                let opened = dashboard(url.split('?').next().unwrap());
+                let variable = list(&opened["templating"]["list"]).iter().find(|it| it["name"] == "namespace").unwrap();
+                assert!(text(&variable["query"]).contains(fill), "{title}");
+                links += 1;
+            }
+        }
+    }
+    assert_eq!(links, 5);
+}

@@ -81,6 +81,11 @@ spec:
                 required:
                 - port
                 type: object
+              canary:
+                description: >-
+                  Also prove that a write commits through each member, at most every 10s and in
+                  any mode. It changes no znode.
+                type: boolean
               digest:
                 description: Digest credentials for sessions.
                 nullable: true
@@ -112,6 +117,11 @@ spec:
                 x-kubernetes-validations:
                 - message: write each member as host or host:port, not as a URL
                   rule: self.all(member, !member.contains('://'))
+              membersAreVoters:
+                description: >-
+                  Take the members, less any observers, for all the voters where nothing shows
+                  who votes.
+                type: boolean
               mode:
                 default: Observe
                 description: Whether the autopilot may change the ensemble.
@@ -462,8 +472,11 @@ spec:
                       description: Its ZooKeeper version.
                       nullable: true
                       type: string
+                    voteUnknown:
+                      description: Whether nothing shows if it votes, as when conf is not in the whitelist.
+                      type: boolean
                     voting:
-                      description: Whether it has a vote in the committed config.
+                      description: Whether it is known to have a vote in the committed config.
                       type: boolean
                     wanted:
                       description: Whether it is declared, and not retired.

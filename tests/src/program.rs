@@ -65,6 +65,11 @@ impl Program {
         Self { name: name.to_owned(), address, process, _home: home, _subnet: subnet }
     }
 
+    /// Where the binary is, for running it under another program.
+    pub fn path(name: &str) -> PathBuf {
+        binary(name)
+    }
+
     pub fn address(&self) -> SocketAddr {
         self.address
     }

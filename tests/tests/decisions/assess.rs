@@ -37,8 +37,8 @@ fn an_ensemble_that_was_not_probed_is_not_called_healthy() {
 #[test]
 fn srvr_alone_gives_a_quorum_verdict() {
     let srvr_only = |sketch: Sketch| Sketch { whitelist: vec![Word::Srvr], ..sketch }.assess();
-    assert_eq!(verdict(&srvr_only(three())), "held 3/3 tolerance 1 [command_refused membership_unknown]");
-    assert_eq!(srvr_only(three()).health(), Health::Healthy);
+    assert_eq!(verdict(&srvr_only(three())), "held 3/3 tolerance 0 [command_refused membership_unknown]");
+    assert_eq!(srvr_only(three()).health(), Health::Unknown);
     assert_eq!(srvr_only(three().with(Down, &[2, 3])).quorum.to_string(), "lost");
 }
 
@@ -171,8 +171,13 @@ fn a_config_read_through_a_session_exposes_a_lone_voter_to_srvr_alone() {
         srvr_only_with_reading(lone(), "zk"),
         "held 1/1 tolerance 0 [member_not_voting no_failure_tolerance command_refused]"
     );
-    assert_eq!(srvr_only_with_reading(lone(), "vip"), "held 1/1 tolerance 0 [no_failure_tolerance command_refused]");
-    assert_eq!(srvr_only_with_reading(three(), "vip"), "held 3/3 tolerance 1 [command_refused]");
+    assert_eq!(srvr_only_with_reading(three(), "zk"), "held 3/3 tolerance 1 [command_refused]");
+    // Under other names, nothing tells which line is whose.
+    assert_eq!(
+        srvr_only_with_reading(lone(), "vip"),
+        "held 1/1 tolerance 0 [no_failure_tolerance command_refused membership_unknown]"
+    );
+    assert_eq!(srvr_only_with_reading(three(), "vip"), "held 3/3 tolerance 0 [command_refused membership_unknown]");
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! The assessment and the planner on sketched ensembles, with no server and no clock.
 
+mod advice;
 mod alerts;
 mod assess;
+mod data;
 mod divergence;
 mod exposition;
 mod generated;
 mod layers;
 mod ledger;
 mod lines;
+mod misread;
 mod parsers;
 mod partial_view;
 mod plan;
@@ -18,7 +21,10 @@ mod recorded;
 mod returning;
 mod serving;
 mod sketch;
+mod stalls;
+mod static_resize;
 mod stopping;
 mod story;
 mod trust;
+mod watch;
 mod znode_counts;

@@ -33,7 +33,7 @@ fn the_leader_of_every_version_vouches_for_the_voters_that_were_not_probed() {
         let assessment = recorded(version, &[("leader", 3)]);
         assert_eq!(
             (assessment.voters, assessment.healthy_voters, assessment.failure_tolerance),
-            (3, 3, 1),
+            (3, 3, usize::from(!version.starts_with("3.4"))),
             "{version}"
         );
         assert_eq!(assessment.members[0].version.as_deref(), Some(version));

@@ -1,0 +1,166 @@
+//! Work that stands still, and work that only looks so.
+
+use std::time::Duration;
+
+use zk_exporter::assess::{Assessment, Canary, CanaryOutcome, Health, Verdict};
+use zk_exporter::probe::{Observation, Word};
+
+use crate::sketch::{Sketch, address, verdict};
+use crate::watch::{Watch, at, finding, members, stoppable};
+
+const HEALTHY: &str = "held 3/3 tolerance 1 []";
+const STALLED: &str = "lost 3/3 tolerance 0 [quorum_lost writes_stalled]";
+
+/// What a member shows at one probe. Each queue is how many requests have entered it and left it.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    zxid: u64,
+    outstanding: u64,
+    /// Replies to its clients between two of our `srvr`.
+    replies: u64,
+    prep: (u64, u64),
+    log: (u64, u64),
+    proposals: (u64, u64),
+}
+
+/// Member 1 leads. Those with outstanding requests are asked four times, as a probe does.
+fn loaded(whitelist: &[Word], loads: [Load; 3]) -> Vec<Observation> {
+    let sketch = Sketch { whitelist: [whitelist, &[Word::Conf, Word::Ruok]].concat(), ..Sketch::new(&[1, 2, 3], &[]) };
+    let srvr = |id: i64, turn: u64| {
+        let Load { zxid, outstanding, replies, .. } = loads[id as usize - 1];
+        let reply = at(&sketch.reply(id, Word::Srvr).unwrap(), (1 << 32) + zxid, 5);
+        format!("Sent: {}\nOutstanding: {outstanding}\n{reply}", turn * (1 + replies))
+    };
+    let mut all = members(&sketch, |id, word, reply| {
+        let Load { prep, log, proposals, .. } = loads[id as usize - 1];
+        let counters = [
+            ("prep_processor_request_queued", prep.0),
+            ("cnt_prep_processor_queue_time_ms", prep.1),
+            ("sync_processor_request_queued", log.0),
+            ("sync_processor_queue_time_ms_count", log.1),
+            ("proposal_count", proposals.0),
+            ("commit_count", proposals.1),
+        ];
+        match word {
+            Word::Srvr => srvr(id, 0),
+            Word::Mntr => reply + &counters.map(|(key, value)| format!("zk_{key}\t{value}.0\n")).concat(),
+            _ => reply,
+        }
+    });
+    for (id, member) in (1..).zip(&mut all).filter(|(id, _)| loads[*id as usize - 1].outstanding > 0) {
+        (1..4).for_each(|turn| member.add_srvr(&srvr(id, turn)));
+    }
+    all
+}
+
+const FULL: &[Word] = &[Word::Srvr, Word::Mntr];
+const SRVR: &[Word] = &[Word::Srvr];
+
+/// The verdict of each probe.
+fn watch<const N: usize>(whitelist: &[Word], loads: impl Fn(u64) -> [Load; 3]) -> [Verdict; N] {
+    let mut watch = Watch::default();
+    std::array::from_fn(|probe| watch.probe_with(loaded(whitelist, loads(probe as u64)), |_| {}))
+}
+
+fn brief(it: &Verdict) -> String {
+    verdict(it).replace(" command_refused", "").replace("command_refused", "")
+}
+
+fn idle() -> Load {
+    Load::default()
+}
+
+#[test]
+fn requests_that_wait_beside_a_still_zxid_are_a_stall_at_the_second_probe() {
+    for waiting in 0..3 {
+        let loads = |_| std::array::from_fn(|index| Load { outstanding: (index == waiting).into(), ..idle() });
+        let [first, second] = watch(SRVR, loads);
+        assert_eq!([brief(&first), brief(&second)], [HEALTHY, STALLED]);
+        assert_eq!((stoppable(&second).as_str(), second.health()), ("", Health::Critical));
+        assert_eq!(Assessment::from(second).health(), Health::Critical);
+    }
+}
+
+#[test]
+fn the_leaders_counters_name_the_cause_even_beside_a_stream_of_reads() {
+    let reading = Load { outstanding: 1, replies: 500, ..idle() };
+    let [_, prep] = watch(FULL, |probe| [Load { prep: (11 + probe, 10), ..idle() }, reading, idle()]);
+    assert!(finding(&prep, "writes_stalled").0.ends_with("Its ProcessThread takes no more requests."));
+    let [_, acks] = watch(FULL, |probe| [Load { proposals: (11 + probe, 10), ..idle() }, reading, idle()]);
+    assert!(finding(&acks, "writes_stalled").0.ends_with("Too few voters acknowledge its proposals."));
+}
+
+#[test]
+fn load_reads_and_old_differences_between_counters_are_no_stall() {
+    let writing = |probe| Load { zxid: 100 * probe, outstanding: 50, log: (100 * probe + 9, 100 * probe), ..idle() };
+    let reading = Load { outstanding: 50, replies: 500, proposals: (11, 10), log: (12, 10), ..idle() };
+    for whitelist in [FULL, SRVR] {
+        let busy: [_; 4] = watch(whitelist, |probe| [writing(probe); 3]);
+        let read: [_; 4] = watch(whitelist, |_| [reading; 3]);
+        assert!(busy.iter().chain(&read).all(|it| brief(it) == HEALTHY));
+    }
+    // One write that is under way at the very instant of a probe.
+    let [_, caught] = watch(FULL, |probe| [Load { outstanding: probe, log: (10 + probe, 10), ..idle() }; 3]);
+    assert_eq!(brief(&caught), HEALTHY);
+}
+
+#[test]
+fn probes_that_follow_each_other_at_once_show_no_stall() {
+    let mut watch = Watch { interval: Duration::from_millis(300), ..Watch::default() };
+    let verdicts =
+        [(); 5].map(|()| brief(&watch.probe_with(loaded(SRVR, [Load { outstanding: 1, ..idle() }; 3]), |_| {})));
+    assert_eq!(verdicts, [HEALTHY, HEALTHY, HEALTHY, HEALTHY, STALLED]);
+}
+
+#[test]
+fn a_member_whose_log_or_commits_stand_still_is_not_trusted_and_may_be_stopped() {
+    for stalled in 0..3 {
+        let with = |stall: fn(u64) -> Load| {
+            move |probe| {
+                std::array::from_fn(|at| if at == stalled { stall(probe) } else { Load { zxid: 1 + probe, ..idle() } })
+            }
+        };
+        let [_, log] = watch(FULL, with(|probe| Load { zxid: 1 + probe, log: (1 + probe, 0), ..idle() }));
+        let [_, commits] = watch(SRVR, with(|_| idle()));
+        for it in [log, commits] {
+            assert_eq!(brief(&it), "held 2/3 tolerance 0 [no_failure_tolerance member_stalled]");
+            assert_eq!(stoppable(&it), format!("zk{}", stalled + 1));
+            let released = Assessment::from(it);
+            assert_eq!(released.members.iter().position(|member| released.can_stop(member).is_ok()), Some(stalled));
+        }
+    }
+}
+
+#[test]
+fn requests_that_never_reach_an_idle_leader_are_their_members_stall() {
+    let [_, it] = watch(FULL, |probe| [idle(), Load { outstanding: 1 + probe, ..idle() }, idle()]);
+    assert_eq!(brief(&it), "held 2/3 tolerance 0 [no_failure_tolerance member_stalled]");
+    let [_, leaked] = watch(FULL, |_| [Load { outstanding: 1, ..idle() }; 3]);
+    assert_eq!(brief(&leaked), HEALTHY);
+}
+
+#[test]
+fn a_follower_that_stays_ahead_of_the_rest_follows_another_leader() {
+    let [first, second] = watch(SRVR, |probe| [idle(), idle(), Load { zxid: 7 + probe, ..idle() }]);
+    assert_eq!(brief(&first), HEALTHY);
+    assert_eq!(brief(&second), "held 2/3 tolerance 0 [no_failure_tolerance follows_another]");
+    assert_eq!(stoppable(&second), "");
+    // Under load it has only answered last.
+    let late: [_; 4] = watch(SRVR, |probe| [0, 0, 7].map(|more| Load { zxid: 100 * probe + more, ..idle() }));
+    assert!(late.iter().all(|it| brief(it) == HEALTHY));
+}
+
+#[test]
+fn a_canary_is_a_witness_only_beside_the_members_own_signs() {
+    let run = |outcome: CanaryOutcome, outstanding| {
+        let (mut watch, mut canary) = (Watch::default(), Canary::default());
+        canary.members.extend((1..=3).map(|id| (address(id), outcome.clone())));
+        let load = Load { outstanding, replies: 500, ..idle() };
+        let mut probe = || watch.probe_with(loaded(SRVR, [load; 3]), |it| it.canary = Some(canary.clone()));
+        probe();
+        brief(&probe())
+    };
+    assert_eq!(run(CanaryOutcome::Unanswered(Duration::from_secs(2)), 1), STALLED);
+    assert_eq!(run(CanaryOutcome::Unanswered(Duration::from_secs(2)), 0), HEALTHY);
+    assert_eq!(run(CanaryOutcome::Failed("no route".into()), 1), HEALTHY);
+}

@@ -81,7 +81,7 @@ fn of_set(set: &StatefulSet) -> Option<Find> {
              Listener's address as serverName.",
         ),
         Some(Deployer::Bitnami) => {
-            Some("Bitnami: it can only be observed. Add conf to fourlwCommandsWhitelist to see who votes.")
+            Some("Bitnami: it can only be observed. Add conf to fourlwCommandsWhitelist to compare the configs.")
         }
         None => None,
     };

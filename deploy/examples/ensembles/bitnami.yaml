@@ -5,7 +5,4 @@ kind: ZookeeperEnsemble
 metadata:
   name: orders
 spec:
-  statefulSet:
-    name: orders-zookeeper
-    # The chart's minServerId.
-    idOffset: 1
+  statefulSet: {name: orders-zookeeper}

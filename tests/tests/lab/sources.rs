@@ -203,3 +203,31 @@ async fn scale_and_approve_say_what_stands_in_their_way_and_change_nothing() {
     assert_eq!(install.kubectl("get statefulset zk -o jsonpath={.spec.replicas}"), "3");
     assert_eq!(install.kubectl("get zke -o jsonpath={..spec.retire}"), "");
 }
+
+#[tokio::test]
+async fn without_conf_bitnamis_members_have_their_ids_and_an_unknown_vote_is_not_no() {
+    let whitelist = pods().property("zookeeper.4lw.commands.whitelist", "srvr, mntr, ruok");
+    let (install, ensemble) = tokio::join!(Install::new(), whitelist.setting("reconfigEnabled", "false").start());
+    let servers = [1, 2, 3].map(|id| format!("{}:2888:3888::{id}", ensemble.host(id))).join(" ");
+    let env = json!([{"name": "ZOO_SERVERS", "value": servers}]);
+    let container = json!({"name": "zookeeper", "image": "bitnami/zookeeper:3.9", "env": env});
+    stateful_set(&install, json!({}), json!({"replicas": 3}), container);
+    for id in 1..=3 {
+        install.cluster.create_pod(NAMESPACE, "zk", id - 1, ensemble.ip(id)).await;
+    }
+    install.apply("orders", "statefulSet: {name: zk}");
+    let _controller = install.controller("a", "").await;
+    install.await_status("orders", "health", |it| condition(it, "Healthy") == "True Healthy").await;
+
+    ensemble.kill(1);
+    let is_missed = |it: &Value| it["healthyVoters"] == 2 && it["members"][0]["state"] == "down";
+    install.await_status("orders", "a member to be down", is_missed).await;
+    let shown = install.command(&format!("status orders -n {NAMESPACE}")).stdout;
+    let row = |line: &str| line.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+    let rows = shown.lines().filter(|line| line.starts_with("zk-")).map(row).filter(|row| row.len() > 4);
+    assert_eq!(
+        rows.map(|row| format!("{} {}", row[1], row[4])).collect::<Vec<_>>(),
+        ["1 -", "2 yes", "3 yes"],
+        "{shown}"
+    );
+}

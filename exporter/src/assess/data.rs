@@ -46,7 +46,9 @@ impl Data {
         next.surplus.retain(|address, _| assessment.member_at(address).is_some());
         next.seen_once.retain(|address, _| next.last.contains_key(address));
         let Some(leader) = reference(assessment) else { return next };
-        let (theirs, own) = (counts(leader), *next.surplus.entry(leader.address.clone()).or_default());
+        // A leader that has never been compared is taken to be like the others until it has been.
+        let usual = serving(assessment).find_map(|member| next.surplus.get(&member.address)).copied().unwrap_or(0);
+        let (theirs, own) = (counts(leader), *next.surplus.entry(leader.address.clone()).or_insert(usual));
         for member in serving(assessment).filter(|it| it.address != leader.address && are_comparable(it, leader)) {
             let (address, counts) = (&member.address, counts(member));
             let known = next.surplus.get(address).map(|surplus| surplus - own);
@@ -63,8 +65,14 @@ impl Data {
                     next.seen_once.insert(address.clone(), by);
                     continue;
                 }
-                // A write can hide a difference of one for an instant, so this clears no difference that is known.
-                (.., Some((size, 0))) if known.is_none_or(|known| known == 0) => (size, 0),
+                // A write can hide a small difference for an instant, so it takes two probes to clear one this way.
+                (.., Some((size, 0))) if known.unwrap_or(0) == 0 || next.seen_once.get(address) == Some(&0) => {
+                    (size, 0)
+                }
+                (.., Some((_, 0))) => {
+                    next.seen_once.insert(address.clone(), 0);
+                    continue;
+                }
                 _ => continue,
             };
             next.seen_once.remove(address);

@@ -8,13 +8,6 @@ use super::Canary;
 use crate::discover::Host;
 use crate::probe::Observation;
 
-/// When a probe began and ended.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
-    pub start: Instant,
-    pub end: Instant,
-}
-
 /// What names in server lines resolve to from here. One that does not resolve has no address.
 pub(crate) type Names = BTreeMap<Host, Vec<IpAddr>>;
 

@@ -25,21 +25,22 @@ pub struct Recollection {
 struct Past {
     id: Option<ServerId>,
     suspicion: u8,
-    /// The last epoch in which it led, and whether it has said `follower` since.
-    led: Option<(u64, bool)>,
+    /// The last zxid at which it led, and whether it has said `follower` since.
+    led: Option<(Zxid, bool)>,
 }
 
 impl Past {
     fn advance(self, member: &Member) -> Self {
         let id = member.reported_id().or(member.id).or(self.id);
         let led = match (member.role, member.zxid) {
-            (Some(Role::Leader), Some(zxid)) => Some((zxid.epoch(), false)),
-            (Some(Role::Follower), _) => self.led.map(|(epoch, _)| (epoch, true)),
+            (Some(Role::Leader), Some(zxid)) => Some((zxid, false)),
+            (Some(Role::Follower), _) => self.led.map(|(zxid, _)| (zxid, true)),
             _ => self.led,
         };
-        // No server leads twice in one epoch. That tells where no id does.
+        // No server leads twice in one epoch. That tells where no id does. Keeper's zxids have no epoch.
         let leads_again = member.reported_id().is_none()
-            && self.led.is_some_and(|(epoch, has_followed)| has_followed && led == Some((epoch, false)));
+            && !member.is_keeper()
+            && matches!((self.led, led), (Some((old, true)), Some((new, false))) if old.epoch() == new.epoch() && old <= new);
         let suspicion = match self.id.is_some() && self.id != id {
             _ if leads_again => 3 * SUSPICION,
             true => (self.suspicion + SUSPICION).min(3 * SUSPICION),
@@ -61,6 +62,11 @@ impl Recollection {
     /// Whether only further replies can tell if the requests that a member has outstanding at `zxid` are stuck.
     pub(crate) fn awaits_answers(&self, member: &Address, zxid: Zxid) -> bool {
         self.trends.stalls.0.get(member).is_some_and(|progress| progress.needs_repeats(zxid))
+    }
+
+    /// Makes waiting work count as doubtful again until it has been seen to move.
+    pub(crate) fn forget_progress(&mut self) {
+        self.trends.stalls = Default::default();
     }
 
     pub(crate) fn doubts_data(&self) -> bool {

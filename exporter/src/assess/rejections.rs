@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::{AnyFinding, AnyKind, Assessment, Health, Member, Standing};
+use super::{AnyFinding, AnyKind, Assessment, Health, Member, Quorum, Standing};
 use crate::discover::Address;
 use crate::probe::{Counters, Details, Reason};
 
@@ -62,8 +62,11 @@ impl Rejections {
     }
 
     pub fn finding(&self, assessment: &Assessment, details: &BTreeMap<Address, Details>) -> Option<AnyFinding> {
-        // A proxy with nothing behind it closes connections too, but then the leader misses the member as well.
-        let may_serve = assessment.census.is_none_or(|census| !census.is_complete());
+        // A proxy with nothing behind it closes connections too, but then the ensemble misses the member as well.
+        let may_serve = match assessment.census {
+            Some(census) => !census.is_complete(),
+            None => assessment.quorum == Quorum::Held && assessment.leader.is_none(),
+        };
         CONNECTIONS_REJECTED.for_each(assessment, |member| {
             if may_serve && closes_every_connection(member) {
                 return Some("closes each of our connections without a reply, as at maxClientCnxns".to_owned());

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::observations::Span;
-use super::progress::{Progress, Sample, is_empty, is_stuck};
+use super::progress::{Progress, Sample};
+use super::queue::QueueProgress;
+use super::since::Span;
 use super::{AnyFinding, AnyKind, Assessment, Canary, FindingKind, Health, Member, Standing};
 use crate::discover::Address;
 use crate::probe::{Counters, Details, Zxid};
@@ -58,8 +59,7 @@ impl Stalls {
                 zxid,
                 stats: &details.get(address)?.stats,
                 counters: counters.get(address).copied().unwrap_or_default(),
-                is_behind: head.is_some_and(|head| zxid.lag_behind(head) > 0),
-                ahead_of: if Some(zxid) > head { leader } else { None },
+                head: head?,
                 canary_is_unanswered: canary.is_some_and(|canary| canary.is_unanswered(address)),
             };
             Some((address.clone(), Progress::advance(self.0.get(address), &sample, span)))
@@ -72,43 +72,50 @@ impl Stalls {
         let stall = |member: &Member| {
             let progress = self.0.get(&member.address)?;
             let alone_unanswered = canary.is_some_and(|it| it.is_unanswered(&member.address) && it.any_committed());
-            let unanswered = (progress.leaves_unanswered() && progress.outstanding_has_grown())
-                || (alone_unanswered && progress.has_outstanding());
+            let unanswered = progress.leaves_unanswered() && (progress.outstanding_has_grown() || alone_unanswered);
             let signs = [
-                (is_stuck(progress.log), "writes nothing to its log, although transactions wait for it"),
-                (progress.stays_behind(), "applies none of the transactions that the others have committed"),
+                (
+                    progress.log.is_some_and(QueueProgress::is_stuck),
+                    "writes nothing to its log, although transactions wait for it",
+                ),
+                (
+                    progress.stays_behind() && !progress.follows_another(),
+                    "applies none of the transactions that the others have committed",
+                ),
                 (unanswered && writes.is_none(), "leaves its clients' requests unanswered"),
             ];
             signs.into_iter().find(|(is_so, _)| *is_so).map(|(_, sign)| sign.to_owned())
         };
-        let ahead = |member: &Member| {
-            let is_ahead = self.0.get(&member.address)?.stays_ahead();
-            is_ahead.then(|| "has applied transactions that the leader has not, so it follows another".to_owned())
+        let apart = |member: &Member| {
+            let is_apart = self.0.get(&member.address)?.follows_another();
+            is_apart.then(|| "has applied transactions that the leader has not, so it follows another".to_owned())
         };
-        let members = [MEMBER_STALLED.for_each(assessment, stall), FOLLOWS_ANOTHER.for_each(assessment, ahead)];
+        let members = [MEMBER_STALLED.for_each(assessment, stall), FOLLOWS_ANOTHER.for_each(assessment, apart)];
         [writes].into_iter().chain(members).flatten().collect()
     }
 
     fn writes_stalled(&self, assessment: &Assessment, canary: Option<&Canary>) -> Option<AnyFinding> {
         let leader = assessment.leading_member()?;
-        let ours = || self.0.iter().filter(|(_, progress)| !progress.stays_ahead());
+        let ours = || self.0.iter().filter(|(_, progress)| !progress.follows_another());
         if !ours().all(|(_, progress)| progress.is_still()) {
             return None;
         }
         // A leader with `leaderServes=no` says nothing.
-        let (prep, proposals) = self.0.get(&leader.address).map_or((None, None), |it| (it.prep, it.proposals));
-        let is_idle = is_empty(prep) && is_empty(proposals);
+        let queues = self.0.get(&leader.address).map_or([None; 3], |it| [it.prep, it.proposals, it.log]);
+        let is_idle = queues.iter().all(|queue| queue.is_some_and(QueueProgress::is_empty));
+        let (is_unprepared, is_unacknowledged) =
+            (queues[0].is_some_and(QueueProgress::is_stuck), queues[1].is_some_and(QueueProgress::only_grows));
         let waits_for_leader = |(address, progress): (&Address, &Progress)| match *address == leader.address {
             true => progress.leaves_unanswered() && (!is_idle || progress.outstanding_has_grown()),
             // A follower that is behind has its own reason not to answer.
             false => progress.leaves_unanswered() && !is_idle && !progress.stays_behind(),
         };
-        let is_queued = (is_stuck(prep) || is_stuck(proposals)) && ours().any(|(_, it)| it.keeps_outstanding());
+        let is_queued = (is_unprepared || is_unacknowledged) && ours().any(|(_, it)| it.keeps_outstanding());
         let is_disproved = canary.is_some_and(|it| it.any_committed() && ours().any(|(at, _)| it.is_unanswered(at)));
         if !is_queued && (is_disproved || !ours().any(waits_for_leader)) {
             return None;
         }
-        let cause = match (is_stuck(prep), is_stuck(proposals)) {
+        let cause = match (is_unprepared, is_unacknowledged) {
             (true, _) => " Its ProcessThread takes no more requests.",
             (false, true) => " Too few voters acknowledge its proposals.",
             (false, false) => "",

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::identity::is_untied;
+use super::queue::QueueProgress;
 use super::{Assessment, FindingKind, Health, Member, Quorum, Standing, Verdict};
 use crate::membership::{Survivors, majority};
 use crate::probe::{Reason, Word};
@@ -32,8 +33,8 @@ impl Verdict {
         if !member.is_counted() {
             return Err(format!("{} does not stand for one server of its own.", member.address));
         }
-        if let Some(finding) = self.dispute(member) {
-            return Err(format!("It may hold the only good copy of the data. {}", finding.message));
+        if let Some(why) = self.dispute(member) {
+            return Err(format!("It may hold the only good copy of the data. {why}"));
         }
         if self.quorum != Quorum::Held {
             return Err("No quorum is seen.".to_owned());
@@ -60,16 +61,55 @@ impl Verdict {
     /// Whether the quorum is held without it already.
     fn is_out_of_the_quorum(&self, member: &Member) -> bool {
         let is_refused = member.errors.get(&Word::Srvr).is_some_and(|error| error.reason == Reason::Refused);
-        // The leader's count tells a member that has stopped from one whose client port is another.
-        let is_uncounted = self.census.is_none_or(|census| census.unseen_voters == 0);
-        let is_out = member.standing == Standing::NotServing || (member.standing == Standing::Down && is_refused);
+        // Only the leader's count tells a member that has stopped from one that refuses us alone.
+        let is_uncounted = self.census.map(|census| census.unseen_voters == 0);
+        let is_out = match member.standing {
+            Standing::NotServing => is_uncounted != Some(false),
+            _ => is_refused && is_uncounted == Some(true),
+        };
         // A leader with `leaderServes=no` says that it does not serve.
-        is_out && is_uncounted && self.leader.is_some()
+        is_out && self.leader.is_some()
     }
 
     fn leaves_quorum(&self, member: &Member) -> Result<(), String> {
         let stays = |other: &&Member| other.address != member.address && self.trusts(other);
-        let staying: Vec<_> = self.members.iter().filter(stays).collect();
+        let log_is_in_doubt = |other: &&Member| {
+            let log = self.trends.stalls.0.get(&other.address).and_then(|progress| progress.log);
+            log.is_some_and(QueueProgress::stays_in_doubt)
+        };
+        let (doubted, staying): (Vec<_>, Vec<_>) = self.members.iter().filter(stays).partition(log_is_in_doubt);
+        self.hold_quorum(member, &staying).map_err(|why| match doubted.first() {
+            Some(doubted) => format!(
+                "{why} Transactions seem to wait for the log of {}, and no write has shown that it moves. --canary \
+                 sends one.",
+                doubted.label()
+            ),
+            None => why,
+        })?;
+        self.may_hold_other_lists(member, &staying).map_or(Ok(()), |why| Err(why.to_owned()))
+    }
+
+    /// Without `conf`, a static ensemble that is being resized shows only in the number of voters that each member
+    /// reports, or in a follower that the one config which we have read does not list.
+    fn may_hold_other_lists(&self, member: &Member, staying: &[&Member]) -> Option<&'static str> {
+        let followers = || staying.iter().filter(|other| other.is_following());
+        if followers().all(|it| it.config.is_some()) || self.config.as_ref().is_some_and(|it| !it.version.is_static()) {
+            return None;
+        }
+        let sizes: Option<BTreeSet<_>> = followers().map(|other| other.mntr()?.quorum_size).collect();
+        let is_doubtful = match sizes {
+            Some(sizes)
+                if sizes.last().is_some_and(|&size| size != self.voters && followers().count() < majority(size)) =>
+            {
+                true
+            }
+            Some(sizes) => member.claims_to_lead() && sizes.len() > 1,
+            None => member.claims_to_lead() && followers().any(|other| self.has_vote(other) == Some(false)),
+        };
+        is_doubtful.then_some("The others seem to list different voters, and without conf we cannot tell whether enough would vote together.")
+    }
+
+    fn hold_quorum(&self, member: &Member, staying: &[&Member]) -> Result<(), String> {
         let too_few = |left: usize| {
             Err(format!("Without it we see {left} of {} voters in sync, which is no sure quorum.", self.voters))
         };
@@ -84,7 +124,7 @@ impl Verdict {
         // One that does not show its config is taken to hold the committed one.
         let survivors: Survivors<'_> =
             staying.iter().filter_map(|it| Some((it.id?, it.config.as_ref().unwrap_or(config)))).collect();
-        let leader = self.leading_member().filter(stays).and_then(|leader| leader.id);
+        let leader = staying.iter().find(|other| other.claims_to_lead()).and_then(|leader| leader.id);
         let is_overcounted = voters.len() > counted && self.failure_tolerance == 0;
         if survivors.hold_quorum(leader) && !is_overcounted {
             return Ok(());

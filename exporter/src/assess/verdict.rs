@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::data::{DATA_DIVERGENT, Data};
 use super::history::{HISTORY_LOST, History};
-use super::observations::{Names, Span};
+use super::observations::Names;
 use super::rejections::Rejections;
+use super::since::Span;
 use super::stalls::{FOLLOWS_ANOTHER, MEMBER_STALLED, Stalls, WRITES_STALLED};
 use super::tally::Evidence;
 use super::{
@@ -149,15 +150,15 @@ impl Verdict {
         })
     }
 
-    /// The finding by which the member may hold the only good copy of the data, if there is one.
-    pub fn dispute(&self, member: &Member) -> Option<&AnyFinding> {
-        let disputes = |finding: &&AnyFinding| match finding.is(DATA_DIVERGENT) {
-            true => self.trends.data.differs(member, self),
-            false => {
-                [HISTORY_LOST, FOLLOWS_ANOTHER, FindingKind::DigestMismatch.into()].iter().any(|it| finding.is(*it))
-            }
-        };
-        self.all_findings.iter().filter(|finding| finding.members.contains(&member.address)).find(disputes)
+    /// Why the member may hold the only good copy of the data, if it may.
+    pub fn dispute(&self, member: &Member) -> Option<&str> {
+        if self.trends.data.differs(member, self) {
+            let finding = self.any_finding(DATA_DIVERGENT).filter(|finding| finding.members.contains(&member.address));
+            return Some(finding.map_or("Its data differed from the leader's when it last served.", |it| &it.message));
+        }
+        let kinds = [HISTORY_LOST, FOLLOWS_ANOTHER, FindingKind::DigestMismatch.into()];
+        let mut findings = kinds.into_iter().filter_map(|kind| self.any_finding(kind));
+        findings.find(|finding| finding.members.contains(&member.address)).map(|finding| &*finding.message)
     }
 
     /// Whether a server line has a secure client address, which [`crate::membership::Server`] cannot write back.
@@ -182,7 +183,7 @@ impl Verdict {
         let is_unanswered = |canary: &Canary| canary.members.keys().any(|member| canary.is_unanswered(member));
         if stalls.0.values().any(|it| it.is_in_doubt()) || data.is_in_doubt() || self.canary.iter().any(is_unanswered) {
             PATIENCE
-        } else if stalls.0.values().any(|it| it.may_be_in_doubt()) || rejections.may_be_in_doubt() {
+        } else if rejections.may_be_in_doubt() {
             SHORT_PATIENCE
         } else {
             Duration::ZERO

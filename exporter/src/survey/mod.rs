@@ -93,6 +93,7 @@ impl Survey {
     /// For a command that has no earlier probe to compare with. It probes again, for a few seconds at most, while work
     /// is waiting that has not been seen to move.
     pub async fn settled_verdict(&mut self, declared: &[Target], access: &Access, timeout: Duration) -> Verdict {
+        self.recollection.forget_progress();
         let mut verdict = self.verdict(declared, access, timeout, |_| true).await;
         let first = Instant::now();
         let mut last = first;

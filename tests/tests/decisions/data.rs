@@ -57,7 +57,9 @@ fn a_difference_outlasts_writes_and_elections_and_ends_when_the_counts_are_equal
         let later = sized(watch, &elected, (2 << 32) + more, [6 + more, 6 + more, 26 + more]);
         assert_eq!((finding(&later, "data_divergent").0, later.healthy_voters), (&*first, 1));
     }
-    sized(watch, &elected, (2 << 32) + 9, [30; 3]);
+    let without = sized(watch, &elected.clone().with(Stranded, &[1]), (2 << 32) + 2, [8, 8, 28]);
+    assert!(without.can_stop(&without.members[0]).unwrap_err().contains("only good copy"));
+    sized(watch, &elected, (2 << 32) + 8, [29; 3]);
     assert_eq!(verdict(&sized(watch, &elected, (2 << 32) + 9, [30; 3])), HEALTHY);
 }
 

@@ -84,9 +84,9 @@ fn requests_that_wait_beside_a_still_zxid_are_a_stall_at_the_second_probe() {
 #[test]
 fn the_leaders_counters_name_the_cause_even_beside_a_stream_of_reads() {
     let reading = Load { outstanding: 1, replies: 500, ..idle() };
-    let [_, prep] = watch(FULL, |probe| [Load { prep: (11 + probe, 10), ..idle() }, reading, idle()]);
+    let [_, _, prep] = watch(FULL, |probe| [Load { prep: (11 + probe, 10), ..idle() }, reading, idle()]);
     assert!(finding(&prep, "writes_stalled").0.ends_with("Its ProcessThread takes no more requests."));
-    let [_, acks] = watch(FULL, |probe| [Load { proposals: (11 + probe, 10), ..idle() }, reading, idle()]);
+    let [_, _, acks] = watch(FULL, |probe| [Load { proposals: (11 + probe, 10), ..idle() }, reading, idle()]);
     assert!(finding(&acks, "writes_stalled").0.ends_with("Too few voters acknowledge its proposals."));
 }
 
@@ -120,7 +120,7 @@ fn a_member_whose_log_or_commits_stand_still_is_not_trusted_and_may_be_stopped()
                 std::array::from_fn(|at| if at == stalled { stall(probe) } else { Load { zxid: 1 + probe, ..idle() } })
             }
         };
-        let [_, log] = watch(FULL, with(|probe| Load { zxid: 1 + probe, log: (1 + probe, 0), ..idle() }));
+        let [_, _, log] = watch(FULL, with(|probe| Load { zxid: 1 + probe, log: (probe, 0), ..idle() }));
         let [_, commits] = watch(SRVR, with(|_| idle()));
         for it in [log, commits] {
             assert_eq!(brief(&it), "held 2/3 tolerance 0 [no_failure_tolerance member_stalled]");
@@ -163,4 +163,58 @@ fn a_canary_is_a_witness_only_beside_the_members_own_signs() {
     assert_eq!(run(CanaryOutcome::Unanswered(Duration::from_secs(2)), 1), STALLED);
     assert_eq!(run(CanaryOutcome::Unanswered(Duration::from_secs(2)), 0), HEALTHY);
     assert_eq!(run(CanaryOutcome::Failed("no route".into()), 1), HEALTHY);
+}
+
+#[test]
+fn an_old_difference_between_counters_neither_makes_a_stall_nor_hides_whose_it_is() {
+    let reading = Load { outstanding: 1, replies: 500, ..idle() };
+    let caught: [_; 3] = watch(FULL, |probe| [Load { proposals: (11 + probe / 2, 10), ..reading }, reading, reading]);
+    assert!(caught.iter().all(|it| brief(it) == HEALTHY));
+
+    let [.., it]: [_; 4] = watch(FULL, |probe| {
+        let (zxid, outstanding) = (probe.min(1), probe.saturating_sub(1));
+        [
+            Load { zxid, proposals: (11 + zxid, 10 + zxid), ..idle() },
+            Load { zxid, outstanding, ..idle() },
+            Load { zxid, ..idle() },
+        ]
+    });
+    assert_eq!(brief(&it), "held 2/3 tolerance 0 [no_failure_tolerance member_stalled]");
+}
+
+#[test]
+fn a_log_that_has_never_been_seen_to_move_is_no_finding_and_is_not_counted_on() {
+    let [_, it] = watch(FULL, |_| [Load { log: (2000, 10), ..idle() }, idle(), idle()]);
+    assert_eq!((&*brief(&it), &*stoppable(&it)), (HEALTHY, "zk1"));
+    let [.., it]: [_; 3] =
+        watch(FULL, |probe| [Load { log: if probe == 0 { (5, 5) } else { (2000, 10) }, ..idle() }, idle(), idle()]);
+    assert!(brief(&it).contains("member_stalled"));
+}
+
+#[test]
+fn beside_a_leader_that_applies_nothing_the_follower_that_answers_last_is_no_stranger() {
+    let [.., it]: [_; 3] =
+        watch(SRVR, |probe| [0, 10 + 100 * probe, 17 + 100 * probe].map(|zxid| Load { zxid, ..idle() }));
+    assert_eq!(brief(&it), "held 2/3 tolerance 0 [no_failure_tolerance member_stalled]");
+}
+
+#[test]
+fn a_follower_that_moves_in_an_epoch_before_the_leaders_follows_another() {
+    let in_epoch_two = Load { zxid: 1 << 32, ..idle() };
+    let [_, level] = watch(SRVR, |_| [in_epoch_two, idle(), idle()]);
+    let [_, moving] = watch(SRVR, |zxid| [in_epoch_two, idle(), Load { zxid, ..idle() }]);
+    assert_eq!(
+        [brief(&level), brief(&moving)],
+        [HEALTHY, "held 2/3 tolerance 0 [no_failure_tolerance follows_another]"]
+    );
+}
+
+#[test]
+fn a_canary_that_went_unanswered_says_nothing_once_the_zxid_has_moved() {
+    let (mut watch, mut canary) = (Watch::default(), Canary::default());
+    canary.members.extend((1..=3).map(|id| (address(id), CanaryOutcome::Unanswered(Duration::from_secs(2)))));
+    for zxid in [0, 3, 3] {
+        let load = Load { zxid, outstanding: 1, replies: 500, ..idle() };
+        assert_eq!(brief(&watch.probe_with(loaded(SRVR, [load; 3]), |it| it.canary = Some(canary.clone()))), HEALTHY);
+    }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use zk_autopilot::layers::planner::manual_steps;
-use zk_exporter::assess::Verdict;
+use zk_exporter::assess::{Recollection, Verdict};
+use zk_exporter::probe::Word;
 
 use crate::sketch::State::Serving;
-use crate::sketch::{Sketch, address, first_look};
+use crate::sketch::{Sketch, address, first_look, look};
 use crate::story::listed;
 use crate::watch::stoppable;
 
@@ -90,4 +91,17 @@ fn can_stop_allows_each_step_that_the_plan_prints_unless_the_plan_says_otherwise
         let (refused, announced) = follow(from, to, 1);
         assert!(!refused.is_empty() && refused == announced, "{from} to {to}: {refused:?} {announced:?}");
     }
+}
+
+#[test]
+fn without_conf_the_number_of_voters_that_each_reports_holds_the_leader() {
+    let may_stop = |sizes: [usize; 4]| {
+        let sketch = Sketch { version: 0, leader: 3, ..Sketch::new(&[1, 2, 3], &[]).with(Serving, &[4]) };
+        let mut probes = Sketch { whitelist: vec![Word::Srvr, Word::Mntr], ..sketch.clone() }.probes(&[1, 2, 3, 4]);
+        probes.iter_mut().zip(sizes).for_each(|(probe, size)| probe.mntr.as_mut().unwrap().quorum_size = Some(size));
+        let mut recollection = Recollection::default();
+        recollection.take_reading(Ok(sketch.assess().config.clone().unwrap()));
+        stoppable(&look(probes, &recollection))
+    };
+    assert_eq!([may_stop([3, 4, 3, 4]), may_stop([4, 4, 3, 4])], ["zk1 zk2 zk4", "zk1 zk2 zk3 zk4"]);
 }

@@ -19,7 +19,7 @@ fn a_member_may_be_stopped_only_if_the_others_that_we_see_in_sync_are_a_quorum()
         (Sketch { lag: [(3, 5000)].into(), ..three() }, "zk3"),
         (Sketch { extra: weighted, ..three() }, "zk2 zk3"),
         (Sketch { whitelist: vec![Word::Srvr], ..three() }, ""),
-        (Sketch { whitelist: vec![Word::Srvr], ..three().with(Down, &[3]) }, "zk3"),
+        (Sketch { whitelist: vec![Word::Srvr], ..three().with(Down, &[3]) }, ""),
         (Sketch::new(&[1], &[]).with(Serving, &[2, 3]), "zk2 zk3"),
         (Sketch::new(&[1, 2], &[3]), "zk3"),
         (Sketch::new(&[1, 2, 3, 4, 5], &[]).with(Down, &[5]), "zk1 zk2 zk3 zk4 zk5"),

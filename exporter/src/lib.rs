@@ -5,6 +5,7 @@
 
 pub mod access;
 pub mod assess;
+pub mod audit;
 pub mod check;
 pub mod cli;
 pub mod discover;

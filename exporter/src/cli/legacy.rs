@@ -60,7 +60,7 @@ pub fn rewrite(args: Vec<OsString>, is_set: impl Fn(&str) -> bool) -> Result<Vec
 
 fn is_legacy(words: &[OsString]) -> bool {
     let ours_too = |word: &OsStr| matches!(split(word).0, b"--timeout" | b"--help");
-    words.first().is_none_or(|word| word != "check")
+    words.first().is_none_or(|word| word != "check" && word != "audit")
         && words.iter().take_while(|word| *word != "--").any(|word| recognise(word).is_some() && !ours_too(word))
 }
 

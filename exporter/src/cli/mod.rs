@@ -1,5 +1,6 @@
 //! The command line of `zk-exporter`.
 
+mod audit;
 mod check;
 pub mod legacy;
 mod probe;
@@ -27,6 +28,10 @@ enum Command {
     /// Where work is waiting, it probes again for up to three seconds, to see whether that moves.
     /// Exits with 0 if healthy, 1 if degraded, 2 without a quorum or with two ensembles, and 3 if unknown.
     Check(Box<check::Flags>),
+    /// Probe once, and print what will hurt later, worst first, and what could not be seen.
+    ///
+    /// Exits with 0 if no risk is found, 1 if some is, and 3 if nothing could be checked.
+    Audit(Box<audit::Flags>),
     /// Print the script that completes this command in a shell.
     Completions(Completions),
 }
@@ -34,6 +39,7 @@ enum Command {
 pub async fn run(cli: Cli) -> Result<ExitCode, Failure> {
     match cli.command {
         Some(Command::Check(flags)) => check::main(*flags).await,
+        Some(Command::Audit(flags)) => audit::main(*flags).await,
         Some(Command::Completions(completions)) => completions.print::<Cli>().map(|()| ExitCode::SUCCESS),
         None => serve::main(cli.serve).await,
     }

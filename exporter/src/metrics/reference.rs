@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::verdict::{ENSEMBLE_FAMILIES, MEMBER_FAMILIES};
 use super::{Family, MetricSet, legacy, mntr, own};
 use crate::assess::AnyKind;
+use crate::audit;
 
 /// One Markdown section that lists `families`.
 pub fn section<'a>(title: &str, families: impl IntoIterator<Item = &'a Family>) -> String {
@@ -19,9 +20,13 @@ pub fn section<'a>(title: &str, families: impl IntoIterator<Item = &'a Family>) 
 pub fn verdict() -> String {
     let mut findings =
         AnyKind::all().map(|AnyKind { name, health, advice, .. }| format!("| `{name}` | {health} | {advice} |\n"));
+    let risks =
+        audit::RULES.iter().map(|rule| format!("| `{}` | {} | {} |\n", rule.kind, rule.when, rule.cure)).join("");
     [
         section("Ensemble", ENSEMBLE_FAMILIES.iter().copied()),
         format!("\n## Findings\n\n| `kind` | `check` says | What to do |\n|---|---|---|\n{}", findings.join("")),
+        section("Risks", audit::FAMILIES.iter().copied()),
+        format!("\nThe kinds of [the audit](audit.md), worst first:\n\n| `kind` | Reported when | What to do |\n|---|---|---|\n{risks}"),
         section("Member", MEMBER_FAMILIES.iter().copied()),
         section("Exporter", own::FAMILIES.iter().copied()),
         section("Legacy names", legacy::FAMILIES.iter().copied()),

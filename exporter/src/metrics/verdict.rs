@@ -1,10 +1,13 @@
 //! An assessment as metrics.
 
+use std::time::SystemTime;
+
 use itertools::Itertools;
 use strum::IntoEnumIterator;
 
 use super::{Exposition, Family, MetricSet, Scope, mntr};
 use crate::assess::{AnyKind, Assessment, Member, Quorum, Standing, Verdict};
+use crate::audit;
 use crate::membership::Seat;
 use crate::probe::{Role, srvr_as_mntr};
 
@@ -123,6 +126,7 @@ pub(super) fn record_verdict(out: &mut Exposition, scope: &Scope, assessment: &V
     for AnyKind { name, .. } in AnyKind::all() {
         out.add(&FINDING, scope, &[name], findings.iter().any(|finding| finding.kind.name == name));
     }
+    audit::record(out, scope, &audit::of(assessment, SystemTime::now()));
     for member in &assessment.members {
         let scope = scope.with("member", &member.address);
         if let Some(votes) = assessment.votes(member) {

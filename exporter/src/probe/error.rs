@@ -34,6 +34,9 @@ pub struct ProbeError {
 }
 
 impl ProbeError {
+    /// [`Reason`] was released and cannot grow, so this wording is all that marks the case.
+    pub(super) const OUTDATED_CERTIFICATE: &str = "the server's certificate has expired, or is not valid yet";
+
     pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
         Self { reason, detail: detail.into() }
     }
@@ -41,6 +44,10 @@ impl ProbeError {
     pub(super) fn unexpected(reply: &str) -> Self {
         let start: String = reply.chars().take(40).collect();
         Self::new(Reason::Malformed, format!("the reply is not ZooKeeper's: {start:?}"))
+    }
+
+    pub(crate) fn is_outdated_certificate(&self) -> bool {
+        self.reason == Reason::Tls && self.detail.ends_with(Self::OUTDATED_CERTIFICATE)
     }
 
     /// Whether the failure itself shows that a ZooKeeper server is running there.

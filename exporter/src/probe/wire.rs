@@ -161,7 +161,7 @@ pub(super) fn tls_cause(error: &(dyn std::error::Error + 'static)) -> Option<Pro
         // rustls would add the present time, which would make every report differ from the last.
         rustls::Error::InvalidCertificate(
             rustls::CertificateError::ExpiredContext { .. } | rustls::CertificateError::NotValidYetContext { .. },
-        ) => "the server's certificate has expired, or is not valid yet".to_owned(),
+        ) => ProbeError::OUTDATED_CERTIFICATE.to_owned(),
         other => other.to_string().chars().filter(|c| !c.is_control()).take(300).collect(),
     };
     Some(ProbeError::new(Reason::Tls, format!("TLS failed: {problem}")))

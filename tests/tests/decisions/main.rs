@@ -3,6 +3,7 @@
 mod advice;
 mod alerts;
 mod assess;
+mod audit;
 mod data;
 mod divergence;
 mod exposition;

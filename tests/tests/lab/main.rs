@@ -1,6 +1,7 @@
 //! Scenarios on real servers. They are one binary, so that they are linked once and run in parallel.
 
 mod alerts;
+mod audit;
 mod autopilot;
 mod cli;
 mod cluster;

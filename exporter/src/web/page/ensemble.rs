@@ -1,11 +1,14 @@
 //! One ensemble: the verdict first, then the cause, then the evidence.
 
+use std::time::SystemTime;
+
 use maud::{Markup, html};
 
-use super::{EnsemblePanel, autopilot, configs, findings, members, picture, words};
+use super::{EnsemblePanel, autopilot, configs, findings, members, picture, risks, words};
 use crate::assess::{Assessment, FindingKind, Quorum, Verdict};
+use crate::audit;
 
-pub(super) fn render(panel: &EnsemblePanel) -> Markup {
+pub(super) fn render(panel: &EnsemblePanel, now: SystemTime) -> Markup {
     let EnsemblePanel { name, assessment, autopilot, .. } = panel;
     let is_probed = !assessment.members.is_empty();
     html! {
@@ -24,6 +27,7 @@ pub(super) fn render(panel: &EnsemblePanel) -> Markup {
         }
         @if is_probed { (configs::render(assessment)) (members::render(assessment)) }
         @if let Some(state) = autopilot { (autopilot::recent_steps(&state.recent_steps)) }
+        @if is_probed { (risks::render(&audit::of(assessment, now))) }
     }
 }
 

@@ -11,6 +11,7 @@ mod members;
 mod overview;
 mod panel;
 mod picture;
+mod risks;
 mod words;
 
 use std::time::SystemTime;
@@ -41,7 +42,9 @@ impl Status {
     /// One ensemble in full, or an overview of several.
     pub fn html(&self) -> String {
         let (title, content) = match &self.panels[..] {
-            [panel] => (format!("{}: {}", words::verdict(panel.health()), panel.name), ensemble::render(panel)),
+            [panel] => {
+                (format!("{}: {}", words::verdict(panel.health()), panel.name), ensemble::render(panel, self.time))
+            }
             panels => (overview::summary(panels), overview::render(panels)),
         };
         frame::render(self, &title, content).into_string()

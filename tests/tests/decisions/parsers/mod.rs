@@ -10,11 +10,11 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
-fn seeded() -> ProptestConfig {
+pub fn seeded() -> ProptestConfig {
     ProptestConfig { rng_seed: RngSeed::Fixed(2181), failure_persistence: None, ..ProptestConfig::default() }
 }
 
-fn fixture(name: &str) -> String {
+pub fn fixture(name: &str) -> String {
     std::fs::read_to_string(format!("{}/../exporter/tests/replies/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
@@ -24,7 +24,7 @@ fn junk() -> impl Strategy<Value = String> {
 }
 
 /// `text` with a few of its characters replaced, which reaches further into a parser than random text does.
-fn damaged(text: String) -> impl Strategy<Value = String> {
+pub fn damaged(text: String) -> impl Strategy<Value = String> {
     prop::collection::vec((any::<Index>(), junk()), 0..3).prop_map(move |edits| {
         let mut pieces: Vec<_> = text.chars().map(String::from).collect();
         edits.into_iter().for_each(|(place, junk)| *place.get_mut(&mut pieces) = junk);
@@ -41,6 +41,6 @@ fn host() -> impl Strategy<Value = String> {
     ]
 }
 
-fn is_printable(text: &str) -> bool {
+pub fn is_printable(text: &str) -> bool {
     !text.contains(char::is_control)
 }

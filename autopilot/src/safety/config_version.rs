@@ -14,7 +14,7 @@ pub(super) fn can_be_raised(case: &Case<'_>) -> Result<(), Wait> {
     if !is_ahead || draft.action.pod().is_some() || view.tracker.has_config_just_changed() {
         return Ok(());
     }
-    let finding = view.assessment.all_findings().into_iter().find(|it| it.kind.name == CONFIG_VERSION_AHEAD.name);
+    let finding = view.assessment.all_findings().iter().find(|it| it.kind.name == CONFIG_VERSION_AHEAD.name);
     let cure = finding.map_or("It is so close that a few more writes will pass it.", |finding| finding.kind.advice);
     let message = format!(
         "The config's version, {}, is above the leader's zxid, so no reconfig can take effect.",

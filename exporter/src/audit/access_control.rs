@@ -1,21 +1,15 @@
-//! Reads through one short session who may reconfigure. It sends nothing but reads.
+//! Finds out through one short session who may reconfigure. It changes nothing.
 
 use std::time::Duration;
 
-use futures::future::join_all;
 use tokio::time::timeout;
 use zookeeper_client::{Acl, Client, Error, Permission};
 
-use super::release::Release;
 use crate::access::Access;
 use crate::assess::{Assessment, Member};
 use crate::session::{Session, SessionError};
 
-/// How many znodes under the root are looked at for one that should be closed to us.
-const SAMPLE: usize = 32;
-
-/// Before this, anyone could read any ACL, so reading one proves nothing.
-const GUARDS_ACLS: Release = Release(3, 5, 5);
+const CONFIG: &str = "/zookeeper/config";
 
 const SESSION_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -24,12 +18,10 @@ const SESSION_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) enum Reading {
     /// The ACL of /zookeeper/config lets anyone write it, or change that ACL.
     OpenAcl,
-    /// It read this znode against its ACL.
-    AclsSkipped(String),
-    /// It was refused something.
+    /// The ACL names no such right, and the server would have let it write all the same.
+    MayWrite,
+    /// It was refused.
     Enforced,
-    /// The ACL is closed, and nothing showed whether ACLs count.
-    Inconclusive,
     Failed,
 }
 
@@ -52,9 +44,8 @@ pub(crate) async fn read(assessment: &Assessment, access: &Access, patience: Dur
 
 async fn visit(leader: &Member, access: &Access, patience: Duration) -> Result<Reading, SessionError> {
     let Some(server) = leader.probe.as_ref().and_then(|probe| probe.reached) else { return Ok(Reading::Failed) };
-    let guards_acls = leader.version.as_deref().and_then(Release::parse).is_some_and(|it| it >= GUARDS_ACLS);
     let session = Session::open(server, &leader.address.host, access, patience).await?;
-    let reading = timeout(patience, look(session.client(), guards_acls)).await.unwrap_or(Err(Error::Timeout));
+    let reading = timeout(patience, look(session.client())).await.unwrap_or(Err(Error::Timeout));
     session.close().await;
     match reading {
         Err(Error::NoAuth) => Ok(Reading::Enforced),
@@ -62,26 +53,19 @@ async fn visit(leader: &Member, access: &Access, patience: Duration) -> Result<R
     }
 }
 
-async fn look(client: &Client, guards_acls: bool) -> Result<Reading, Error> {
-    let (acl, _) = client.get_acl("/zookeeper/config").await?;
+async fn look(client: &Client) -> Result<Reading, Error> {
+    let (acl, _) = client.get_acl(CONFIG).await?;
     if is_open_to_change(&acl) {
         return Ok(Reading::OpenAcl);
     }
-    if !guards_acls {
-        return Ok(Reading::Inconclusive);
+    // A reconfig takes the right to write this znode. A server checks that right before the version, so a write on
+    // condition of a version that the znode is nowhere near shows the right and has no effect.
+    let (config, stat) = client.get_data(CONFIG).await?;
+    let impossible = if stat.version < -1 { i32::MAX / 2 } else { i32::MIN / 2 };
+    match client.set_data(CONFIG, &config, Some(impossible)).await {
+        Ok(_) | Err(Error::BadVersion) => Ok(Reading::MayWrite),
+        Err(error) => Err(error),
     }
-    let mut names = client.list_children("/").await?;
-    names.sort();
-    let paths: Vec<_> = names.iter().take(SAMPLE).map(|name| format!("/{name}")).collect();
-    let acls = join_all(paths.iter().map(|path| client.get_acl(path))).await;
-    for (path, acl) in paths.into_iter().zip(acls) {
-        match acl {
-            Ok((acl, _)) if is_closed_to_strangers(&acl) => return Ok(Reading::AclsSkipped(path)),
-            Ok(_) | Err(Error::NoNode) => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(Reading::Inconclusive)
 }
 
 fn grants(entry: &Acl, permission: Permission) -> bool {
@@ -94,12 +78,6 @@ fn is_open_to_change(acl: &[Acl]) -> bool {
     acl.is_empty() || acl.iter().any(|entry| entry.scheme() == "world" && grants(entry, Permission::WRITE))
 }
 
-/// An entry of any other scheme, such as `ip` or `x509`, might match us.
-fn is_closed_to_strangers(acl: &[Acl]) -> bool {
-    let excludes = |entry: &Acl| matches!(entry.scheme(), "digest" | "sasl") || !grants(entry, Permission::READ);
-    !acl.is_empty() && acl.iter().all(excludes)
-}
-
 #[cfg(test)]
 mod tests {
     use zookeeper_client::AuthId;
@@ -107,14 +85,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_an_acl_that_cannot_match_us_proves_that_acls_are_skipped() {
+    fn an_acl_is_open_if_anyone_may_write_the_znode_or_its_acl() {
         let entry = |permission, scheme| Acl::new(permission, AuthId::new(scheme, "anyone"));
         let owner = entry(Permission::ALL, "digest");
-        assert!(is_closed_to_strangers(&[owner.clone(), entry(Permission::CREATE, "world")]));
-        for scheme in ["world", "ip", "x509"] {
-            assert!(!is_closed_to_strangers(&[owner.clone(), entry(Permission::ADMIN, scheme)]), "{scheme}");
-        }
-        assert!(!is_closed_to_strangers(&[]) && is_open_to_change(&[]));
+        assert!(is_open_to_change(&[]));
         assert!(is_open_to_change(&[entry(Permission::ADMIN, "world")]));
         assert!(!is_open_to_change(&[owner, entry(Permission::READ, "world")]));
     }

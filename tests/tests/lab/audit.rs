@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 use zk_lab::{Authority, Ensemble, Program, eventually_ok, promtool_check_metrics};
-use zookeeper_client::{Acl, Acls, AuthId, CreateMode, Permission};
+use zookeeper_client::{Acls, CreateMode};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -35,11 +35,6 @@ async fn create(ensemble: &Ensemble, path: &str, data: &[u8], acls: Acls<'_>) {
     ensemble.client(1).await.create(path, data, &CreateMode::Persistent.with_acls(acls)).await.unwrap();
 }
 
-async fn create_private_znode(ensemble: &Ensemble) {
-    let acl = [Acl::new(Permission::ALL, AuthId::new("digest", "owner:hash"))];
-    create(ensemble, "/private", b"", Acls::new(&acl)).await;
-}
-
 #[tokio::test]
 async fn a_neglected_ensemble_has_its_risks_named_and_the_metric_agrees() {
     let near_rollover = Ensemble::builder().property("zookeeper.testingonly.initialZxid", &0xf000_0000u32.to_string());
@@ -47,26 +42,26 @@ async fn a_neglected_ensemble_has_its_risks_named_and_the_metric_agrees() {
     let members = format!("--members {}", ensemble.addresses(&[1, 2, 3]));
     let (_, fresh) = audit(&members);
     assert!(is_absent(&fresh, "packet_size") && is_absent(&fresh, "logs_not_purged"), "{fresh:#}");
-    assert!(remedy(&fresh, "open_reconfig").contains("skipACL"), "{fresh:#}");
 
     create(&ensemble, "/large", &vec![0; 900_000], Acls::anyone_all()).await;
-    create_private_znode(&ensemble).await;
     for index in 0..10 {
         create(&ensemble, &format!("/small{index}"), b"", Acls::anyone_all()).await;
     }
-    let config = ensemble.committed().await;
+    let client = ensemble.client(1).await;
+    let config = client.get_data("/zookeeper/config").await.unwrap();
     let (code, json) = audit(&members);
     assert_eq!(code, 1);
     for (kind, sign) in [
         ("version_loses_writes", "3.9.3 has ZOOKEEPER-4925"),
         ("fsync_off", "never called fsync"),
-        ("open_reconfig", "\"/private\""),
+        ("open_reconfig", "as `skipACL` allows"),
         ("packet_size", "proposal had 900"),
         ("zxid_rollover", "93%"),
     ] {
         assert!(evidence(&json, kind).contains(sign), "{kind}: {json:#}");
     }
-    assert_eq!(ensemble.committed().await.version, config.version);
+    client.sync("/").await.unwrap();
+    assert_eq!(client.get_data("/zookeeper/config").await.unwrap(), config);
 
     let exporter = Program::serve("zk-exporter", format!("{members} --timeout 20s").split(' '), &[]).await;
     let metrics = exporter.get("/metrics").await.1;
@@ -103,7 +98,6 @@ async fn enforced_acls_and_fsyncs_are_told_from_their_lack() {
     let careful = Ensemble::builder().voters(1).property("zookeeper.forceSync", "yes");
     let ensemble = crate::security::with_acls(careful.setting("jvm.pause.monitor", "true")).start().await;
     let members = format!("--members {}", ensemble.address(1));
-    create_private_znode(&ensemble).await;
     let json = eventually_ok("a pause to be timed", async || {
         let (_, json) = audit(&members);
         if remedy(&json, "long_pauses").is_empty() { Ok(json) } else { Err(json.to_string()) }

@@ -31,11 +31,6 @@ const SESSION_FAILED: Gap = Gap {
     remedy: "Run `getAcl /zookeeper/config` in zkCli.sh, and look for `skipACL` in zoo.cfg and the JVM's flags.",
 };
 
-const SKIP_UNKNOWN: Gap = Gap {
-    reason: "The ACL of /zookeeper/config is closed, but nothing shows whether `skipACL` overrides it.",
-    remedy: "Look for `skipACL` in zoo.cfg and the JVM's flags, or give one znode under / a digest ACL and audit again.",
-};
-
 fn open(evidence: &Evidence) -> Judgement {
     evidence.require_zookeeper()?;
     if evidence.is_standalone() {
@@ -47,13 +42,9 @@ fn open(evidence: &Evidence) -> Judgement {
     }
     let cause = match evidence.reading.ok_or(&NO_SESSION)? {
         Reading::Enforced => return Ok(Outcome::Absent),
-        Reading::Inconclusive => return Err(&SKIP_UNKNOWN),
         Reading::Failed => return Err(&SESSION_FAILED),
         Reading::OpenAcl => "The ACL of /zookeeper/config lets anyone change it.".to_owned(),
-        Reading::AclsSkipped(path) => {
-            let path: String = path.chars().take(100).collect();
-            format!("A session with no password read {path:?} against its ACL, as `skipACL` allows.")
-        }
+        Reading::MayWrite => "A session with no password may write /zookeeper/config, as `skipACL` allows.".to_owned(),
     };
     // A versioned file keeps its version after reconfig is turned off.
     Ok(Outcome::Present(format!("{cause} The config has version {}, so reconfig is on or once was.", config.version)))

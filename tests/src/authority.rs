@@ -1,6 +1,7 @@
 //! A certificate authority, and the certificates that it issues.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair, KeyUsagePurpose};
 
@@ -37,8 +38,18 @@ impl Authority {
 
     /// For a server or a client with these DNS names or IP addresses.
     pub fn issue(&self, names: &[&str]) -> Identity {
+        self.sign(names, |_| {})
+    }
+
+    /// Like [`Authority::issue`], for a certificate that expires at `end`.
+    pub fn issue_until(&self, names: &[&str], end: SystemTime) -> Identity {
+        self.sign(names, |params| params.not_after = end.into())
+    }
+
+    fn sign(&self, names: &[&str], adjust: impl FnOnce(&mut CertificateParams)) -> Identity {
         let names: Vec<_> = names.iter().map(ToString::to_string).collect();
-        let (key, params) = (new_key(), CertificateParams::new(names).expect("a name is not valid"));
+        let (key, mut params) = (new_key(), CertificateParams::new(names).expect("a name is not valid"));
+        adjust(&mut params);
         let certificate = params.signed_by(&key, &self.issuer).expect("cannot sign a certificate").pem();
         Identity { certificate, key: key.serialize_pem() }
     }

@@ -22,13 +22,13 @@ const ROUTER: Ipv4Addr = Ipv4Addr::new(192, 168, 0, 1);
 
 static IS_PRIVATE: AtomicBool = AtomicBool::new(false);
 
-/// Starts this program again in a network namespace of its own, and returns there. Call it first in `main`,
-/// with every server installed: nothing can be fetched from inside.
+/// Starts this program again in network and mount namespaces of its own, and returns there. Call it first in
+/// `main`, with every server installed: nothing can be fetched from inside.
 pub fn enter_private_network() {
     let here = namespace("self");
     if env::var_os(OUTER).is_none_or(|outer| outer == here) {
         let mut command = Command::new("unshare");
-        command.args(["--user", "--map-root-user", "--net", "--"]).env(OUTER, here);
+        command.args(["--user", "--map-root-user", "--net", "--mount", "--"]).env(OUTER, here);
         command.arg(env::current_exe().expect("cannot find the current executable"));
         let error = command.args(env::args_os().skip(1)).exec();
         panic!("cannot run unshare, which is part of util-linux: {error}");
@@ -91,6 +91,12 @@ impl Network {
         ip(None, &rules.join("\n"));
     }
 
+    /// From now on drops, silently, what any host sends to this TCP port of each of `to`.
+    pub fn block_port(&self, to: &[u32], port: u16) {
+        let rule = |to| format!("rule add to {} ipproto tcp dport {port} blackhole priority 1", self.hosts[to].0);
+        ip(None, &to.iter().map(rule).collect::<Vec<_>>().join("\n"));
+    }
+
     /// From now on the router's programs cannot even try to connect to this host.
     pub fn unroute(&self, id: u32) {
         ip(None, &format!("route replace unreachable {}", self.hosts[&id].0));
@@ -100,6 +106,10 @@ impl Network {
     pub fn hide(&self, id: u32, is_hidden: bool) {
         ip(Some(&self.hosts[&id].1), &format!("route {} blackhole {ROUTER}", verb(is_hidden)));
     }
+}
+
+pub(crate) fn assert_private() {
+    assert!(IS_PRIVATE.load(Ordering::Relaxed), "call enter_private_network first");
 }
 
 fn verb(is_on: bool) -> &'static str {
@@ -119,7 +129,7 @@ fn command(host: Option<&Process>, program: impl AsRef<OsStr>, home: &Path) -> C
 
 /// Runs lines of `ip` on a host, or on the router.
 fn ip(host: Option<&Process>, lines: &str) {
-    assert!(IS_PRIVATE.load(Ordering::Relaxed), "call enter_private_network first");
+    assert_private();
     let mut command = command(host, locate("iproute2", "IP"), Path::new("/"));
     command.args(["-batch", "-"]);
     let output = process::run(command, Some(&format!("{lines}\n")));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Ensemble;
 use crate::install::NAMESPACE;
-use crate::{Authority, Network, Role, Subnet, eventually};
+use crate::{Authority, Identity, Network, Role, Subnet, eventually};
 
 const SETTINGS: &[(&str, &str)] = &[
     ("tickTime", "500"),
@@ -47,6 +47,8 @@ pub struct Builder {
     divergent: bool,
     pub(super) on_hosts: bool,
     pub(super) debuggable: bool,
+    pub(super) heap_megabytes: u32,
+    pub(super) version: Option<String>,
     pub(super) static_client_port: bool,
     pub(super) server_line: Option<ServerLine>,
     pub(super) settings: BTreeMap<String, String>,
@@ -63,6 +65,9 @@ impl Builder {
             divergent: false,
             on_hosts: false,
             debuggable: false,
+            // A small heap lets dozens of members share a machine.
+            heap_megabytes: 96,
+            version: None,
             static_client_port: false,
             server_line: None,
             settings: owned(SETTINGS),
@@ -92,6 +97,18 @@ impl Builder {
     /// Sets a system property in every member's JVM.
     pub fn property(mut self, key: &str, value: &str) -> Self {
         self.properties.insert(key.to_owned(), value.to_owned());
+        self
+    }
+
+    /// For a large tree.
+    pub fn heap_megabytes(mut self, size: u32) -> Self {
+        self.heap_megabytes = size;
+        self
+    }
+
+    /// Runs this release of ZooKeeper, whichever the other ensembles run.
+    pub fn version(mut self, version: &str) -> Self {
+        self.version = Some(version.to_owned());
         self
     }
 
@@ -140,7 +157,11 @@ impl Builder {
 
     /// Opens port 2281 too, with a certificate for `names`, to clients that have a certificate of `authority`.
     pub fn tls(self, authority: &Authority, names: &[&str]) -> Self {
-        let identity = authority.issue(names);
+        self.tls_as(authority, authority.issue(names))
+    }
+
+    /// Like [`Builder::tls`], with this certificate.
+    pub fn tls_as(self, authority: &Authority, identity: Identity) -> Self {
         let keys = authority.file("members.pem", &(identity.key + &identity.certificate));
         let roots = authority.file("members-ca.pem", authority.certificate());
         self.setting("secureClientPort", "2281")

@@ -6,10 +6,11 @@ use std::process::Command;
 use std::time::SystemTime;
 
 use super::{CLIENT_PORT, Config, Ensemble, Role};
+use crate::servers::locate_with;
 use crate::{locate, process};
 
-/// A small heap, one collector thread and no optimising compiler let dozens of members share two cores.
-const JVM_FLAGS: &[&str] = &["-Xmx96m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
+/// One collector thread and no optimising compiler let dozens of members share two cores.
+const JVM_FLAGS: &[&str] = &["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
 
 pub struct StoredConfig {
     pub config: Config,
@@ -55,9 +56,13 @@ impl Ensemble {
     }
 
     /// The JVMs resolve names from this file alone, so they never ask a DNS server.
+    pub fn hosts_file(&self) -> PathBuf {
+        self.dir.join("hosts")
+    }
+
     pub(super) fn write_hosts(&self) {
         let names: String = self.options.names.iter().map(|(&id, name)| format!("{} {name}\n", self.ip(id))).collect();
-        self.dir.write("hosts", &format!("127.0.0.1 localhost\n{names}"));
+        self.dir.write(self.hosts_file(), &format!("127.0.0.1 localhost\n{names}"));
     }
 
     pub(super) fn write_config(&self, id: u32, voters: &[u32], observers: &[u32]) {
@@ -120,11 +125,11 @@ impl Ensemble {
             Some(network) => network.command(id, java, self.dir.path()),
             None => process::command(java, self.dir.path()),
         };
-        command.current_dir(self.dir.path()).args(JVM_FLAGS);
+        command.current_dir(self.dir.path()).args(JVM_FLAGS).arg(format!("-Xmx{}m", self.options.heap_megabytes));
         command.args(self.options.debuggable.then(|| self.debug_agent(id)));
-        command.arg(format!("-Djdk.net.hosts.file={}", self.dir.join("hosts").display()));
+        command.arg(format!("-Djdk.net.hosts.file={}", self.hosts_file().display()));
         command.args(self.options.properties.iter().map(|(key, value)| format!("-D{key}={value}")));
-        command.env("CLASSPATH", locate("zookeeper", "ZOOKEEPER_CLASSPATH"));
+        command.env("CLASSPATH", locate_with("zookeeper", self.options.version.as_deref(), "ZOOKEEPER_CLASSPATH"));
         command.arg("org.apache.zookeeper.server.quorum.QuorumPeerMain").arg(config);
         command
     }
@@ -133,7 +138,8 @@ impl Ensemble {
         self.dir.join(format!("{id}.log"))
     }
 
-    fn conf_dir(&self, id: u32) -> PathBuf {
+    /// Holds zoo.cfg and the dynamic files.
+    pub fn conf_dir(&self, id: u32) -> PathBuf {
         self.dir.join(format!("{id}/conf"))
     }
 
@@ -142,7 +148,8 @@ impl Ensemble {
         self.data_dir(id).join("version-2").join(name)
     }
 
-    fn data_dir(&self, id: u32) -> PathBuf {
+    /// Holds `myid` and `version-2`.
+    pub fn data_dir(&self, id: u32) -> PathBuf {
         self.dir.join(format!("{id}/data"))
     }
 }

@@ -19,10 +19,12 @@ const IS_REPLY: u8 = 0x80;
 /// A command set, and a command in it.
 type Command = [u8; 2];
 const ALL_THREADS: Command = [1, 4];
+const METHODS: Command = [2, 5];
 const NAME: Command = [11, 1];
 const SUSPEND: Command = [11, 2];
 const RESUME: Command = [11, 3];
 const STATUS: Command = [11, 4];
+const FRAMES: Command = [11, 6];
 
 const STATUS_WAITING: [u8; 4] = 4_u32.to_be_bytes();
 /// A thread that blocks in `accept` or `read` counts as running, so it is never caught waiting.
@@ -34,15 +36,28 @@ impl Ensemble {
     ///
     /// ZooKeeper makes those three anew after each election, and the new ones run.
     pub async fn suspend(&self, id: u32, prefix: &str) {
+        self.suspend_at(id, prefix, None).await;
+    }
+
+    /// Like [`Ensemble::suspend`], at a moment when the thread is in this method. `force0` is an fsync.
+    pub async fn suspend_in(&self, id: u32, prefix: &str, method: &str) {
+        self.suspend_at(id, prefix, Some(method)).await;
+    }
+
+    async fn suspend_at(&self, id: u32, prefix: &str, method: Option<&str>) {
         assert!(self.options.debuggable, "the ensemble was not started as debuggable");
         let mut debugger = match self.with_member(id, |member| member.debugger.take()) {
             Some(debugger) => debugger,
             None => self.attach(id).await,
         };
-        eventually(&format!("member {id} to have a thread named {prefix}"), async || {
-            let count = debugger.suspend(prefix).await;
-            (count.unwrap_or_else(|error| panic!("cannot suspend {prefix} of member {id}: {error}")) > 0).then_some(())
-        })
+        eventually(
+            &format!("member {id} to have a thread {prefix} in {}", method.unwrap_or("any method")),
+            async || {
+                let count = debugger.suspend(prefix, method).await;
+                (count.unwrap_or_else(|error| panic!("cannot suspend {prefix} of member {id}: {error}")) > 0)
+                    .then_some(())
+            },
+        )
         .await;
         self.with_member(id, |member| member.debugger = Some(debugger));
     }
@@ -90,7 +105,7 @@ impl Debugger {
     }
 
     /// Says how many threads it suspended.
-    async fn suspend(&mut self, prefix: &str) -> io::Result<usize> {
+    async fn suspend(&mut self, prefix: &str, method: Option<&str>) -> io::Result<usize> {
         let threads = self.demand(ALL_THREADS, &[]).await?;
         let (count, ids) = threads.split_first_chunk().ok_or_else(|| io::Error::other("no list of threads"))?;
         let mut suspended = 0;
@@ -98,7 +113,10 @@ impl Debugger {
         for thread in ids.chunks(ids.len() / u32::from_be_bytes(*count) as usize) {
             // A thread that has ended since it was listed has no name. A name follows its length.
             if self.send(NAME, thread).await?.is_ok_and(|name| name[4..].starts_with(prefix.as_bytes())) {
-                self.suspend_while_waiting(thread).await?;
+                match method {
+                    Some(method) => self.suspend_in(thread, method).await?,
+                    None => self.suspend_while_waiting(thread).await?,
+                }
                 suspended += 1;
             }
         }
@@ -116,6 +134,21 @@ impl Debugger {
             self.demand(SUSPEND, thread).await?;
         }
         Ok(())
+    }
+
+    async fn suspend_in(&mut self, thread: &[u8], method: &str) -> io::Result<()> {
+        let top_frame = [thread, &0_u32.to_be_bytes(), &1_u32.to_be_bytes()].concat();
+        loop {
+            self.demand(SUSPEND, thread).await?;
+            // After a count come the frame's id, a tag, and the ids of its class and method. HotSpot's have one size.
+            let (frame, size) = (self.demand(FRAMES, &top_frame).await?, thread.len());
+            let (class, running) = frame[4 + size + 1..][..2 * size].split_at(size);
+            let entry = [running, &(method.len() as u32).to_be_bytes(), method.as_bytes()].concat();
+            if self.demand(METHODS, class).await?.windows(entry.len()).any(|listed| listed == entry) {
+                return Ok(());
+            }
+            self.demand(RESUME, thread).await?;
+        }
     }
 
     async fn demand(&mut self, command: Command, data: &[u8]) -> io::Result<Vec<u8>> {

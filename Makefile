@@ -12,7 +12,7 @@ BUILD := cargo build --locked --workspace --bins --tests
 SEEDS ?= 10000
 SIMULATION := cargo test --locked --workspace --config tests/sim/profile.toml --test simulation --
 
-.PHONY: build image demo test test-fast compat test-hosts cluster-images test-cluster simulate bench chaos lint fuzz generate
+.PHONY: build image demo test test-fast compat test-hosts cluster-images test-cluster simulate bench chaos incidents lint fuzz generate
 
 build:
 	cargo build --locked --release -p zk-exporter -p zk-autopilot
@@ -84,6 +84,13 @@ chaos:
 	@$(ENSURE) zookeeper kubernetes iproute2 >/dev/null
 	$(BUILD)
 	target/debug/zk-chaos $(if $(SEED),--seed $(SEED)) $(if $(MINUTES),--minutes $(MINUTES))
+
+# `make incidents ROWS="6 7b"` selects cases, and `make incidents QUIET=30` watches healthy ensembles for 30 minutes.
+incidents:
+	@$(ENSURE) zookeeper iproute2 >/dev/null
+	@env -u ZOOKEEPER_HOME ZOOKEEPER_VERSION=3.8.0 $(ENSURE) zookeeper >/dev/null
+	$(BUILD)
+	target/debug/zk-incidents $(ROWS) $(if $(QUIET),--quiet $(QUIET))
 
 # A macro declares the repairs' modules, so `cargo fmt` does not find them. The autopilot is linted again
 # without the tests' feature, which makes its layers public and so hides dead code.

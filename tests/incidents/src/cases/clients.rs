@@ -1,0 +1,62 @@
+//! Clients that are turned away at `maxClientCnxns`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use tokio::io::AsyncReadExt;
+use tokio::net::{TcpSocket, TcpStream};
+use tokio::time::{sleep, timeout};
+use zk_lab::Ensemble;
+
+use crate::expect::Expect;
+use crate::report::Outcome;
+use crate::scene::Scene;
+use crate::signs;
+
+const LIMIT: usize = 10;
+const RETRY: Duration = Duration::from_millis(100);
+
+pub async fn another_host_leaks() -> Outcome {
+    leak_from(Ipv4Addr::new(127, 0, 0, 2)).await
+}
+
+pub async fn our_host_leaks() -> Outcome {
+    leak_from(Ipv4Addr::LOCALHOST).await
+}
+
+async fn leak_from(host: Ipv4Addr) -> Outcome {
+    // A connection without a session is closed after ten seconds otherwise.
+    let builder = Ensemble::builder().property("zookeeper.nio.sessionlessCnxnTimeout", "600000");
+    let scene = Scene::start(builder.setting("maxClientCnxns", &LIMIT.to_string())).await;
+    let member = scene.followers[0];
+    let server = scene.ensemble.address(member).parse().expect("the lab's addresses are numeric");
+    let mut leaked = Vec::new();
+    for _ in 0..LIMIT {
+        leaked.extend(connect(host, server).await);
+    }
+    let mut is_turned_away = async || {
+        let Some(mut stream) = connect(host, server).await else { return true };
+        let is_closed = timeout(RETRY, stream.read_u8()).await.is_ok();
+        leaked.extend((!is_closed).then_some(stream));
+        is_closed
+    };
+    let sign = signs::first("a connection to be turned away", &mut is_turned_away).await;
+    assert!(scene.ensemble.log(member).contains("Too many connections"), "it was closed for another reason");
+    let keep_trying = async {
+        loop {
+            is_turned_away().await;
+            sleep(RETRY).await;
+        }
+    };
+    tokio::select! {
+        outcome = scene.judge(sign, Expect::new("connections_rejected", &["maxclientcnxns"]).on(&[member])) => outcome,
+        never = keep_trying => never,
+    }
+}
+
+/// The member's reset can arrive before the call has returned.
+async fn connect(from: Ipv4Addr, to: SocketAddr) -> Option<TcpStream> {
+    let socket = TcpSocket::new_v4().expect("cannot make a socket");
+    socket.bind((from, 0).into()).expect("all of 127.0.0.0/8 is ours");
+    socket.connect(to).await.ok()
+}

@@ -1,0 +1,82 @@
+//! Config files and ids that are wrong.
+
+use std::fs;
+
+use zk_lab::{Ensemble, Role};
+
+use crate::expect::Expect;
+use crate::report::Outcome;
+use crate::scene::{Scene, THREE};
+use crate::signs;
+
+/// Nine epochs, so that no zxid of the run passes it.
+const FAR_AHEAD: u64 = 9 << 32;
+
+/// The member then demands a quorum of the proposal's voters too, and they do not exist.
+pub async fn leftover_proposal() -> Outcome {
+    let scene = Scene::three().await;
+    let (ensemble, member) = (&scene.ensemble, scene.followers[0]);
+    let version = ensemble.committed().await.version + 1;
+    ensemble.kill(member);
+    let lines = [member, 8, 9].map(|id| ensemble.server_line(id, Role::Voter)).join("\n");
+    fs::write(ensemble.conf_dir(member).join("zoo.cfg.dynamic.next"), format!("{lines}\nversion={version:x}\n"))
+        .expect("cannot write the proposal");
+    ensemble.restart(member);
+    let sign = signs::not_serving(ensemble, &[member]).await;
+    scene.judge(sign, Expect::new("member_stranded", &[".next"]).on(&[member])).await
+}
+
+pub async fn extra_line() -> Outcome {
+    let scene = Scene::three().await;
+    let (ensemble, member) = (&scene.ensemble, scene.followers[0]);
+    ensemble.start_edited(member, &[ensemble.server_line(9, Role::Observer)], 0);
+    let has_the_line = async || ensemble.config(member).await.is_some_and(|held| held.observers == [9]);
+    let sign = signs::lasting("the follower to serve with another config", has_the_line).await;
+    scene.judge(sign, Expect::new("config_divergent", &["config"]).including(&[member])).await
+}
+
+/// The leader turns away a follower whose config is newer than its own.
+pub async fn higher_version() -> Outcome {
+    let scene = Scene::three().await;
+    let member = scene.followers[0];
+    scene.ensemble.start_edited(member, &[], FAR_AHEAD);
+    let sign = signs::not_serving(&scene.ensemble, &[member]).await;
+    scene.judge(sign, Expect::new("member_stranded", &["higher version"]).on(&[member])).await
+}
+
+pub async fn restored() -> Outcome {
+    let scene = Scene::three().await;
+    let ensemble = &scene.ensemble;
+    THREE.into_iter().for_each(|id| ensemble.kill(id));
+    THREE.into_iter().for_each(|id| ensemble.start_edited(id, &[], FAR_AHEAD));
+    let sign = signs::first("a config version above the leader's zxid", async || {
+        let leader = ensemble.leader().await;
+        ensemble.config(leader).await.zip(ensemble.zxid(leader).await).is_some_and(|(it, zxid)| it.version > zxid)
+    })
+    .await;
+    scene.judge(sign, Expect::new("config_version_ahead", &["above the leader's zxid"])).await
+}
+
+fn restart_as(ensemble: &Ensemble, member: u32, id: u32) {
+    ensemble.kill(member);
+    fs::write(ensemble.data_dir(member).join("myid"), id.to_string()).expect("cannot edit myid");
+    ensemble.restart(member);
+}
+
+pub async fn wrong_id() -> Outcome {
+    let scene = Scene::three().await;
+    let member = scene.followers[0];
+    restart_as(&scene.ensemble, member, 9);
+    let sign = signs::exits(&scene.ensemble, member, "My id 9 not in the peer list").await;
+    scene.judge(sign, Expect::new("member_down", &["myid"]).on(&[member])).await
+}
+
+/// It listens on every address, as in a container. Otherwise it would fail to bind its twin's address, and exit.
+pub async fn doubled_id() -> Outcome {
+    let scene = Scene::start(Ensemble::builder().on_hosts().setting("quorumListenOnAllIPs", "true")).await;
+    let (member, twin) = (scene.followers[0], scene.followers[1]);
+    restart_as(&scene.ensemble, member, twin);
+    let sign = signs::not_serving(&scene.ensemble, &[member]).await;
+    let expect = Expect::new("duplicate_id", &["myid"]).or("member_stranded");
+    scene.judge(sign, expect.including(&[member])).await
+}

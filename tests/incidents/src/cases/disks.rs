@@ -1,0 +1,64 @@
+//! A full disk, and damaged files.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+
+use zk_lab::{Ensemble, Mount};
+
+use crate::expect::Expect;
+use crate::report::Outcome;
+use crate::scene::{Scene, THREE};
+use crate::{signs, tree};
+
+/// The follower does not exit. It leaves the quorum at its next write and joins again, several times a second.
+pub async fn full() -> Outcome {
+    let (disk, ensemble) = (Mount::tmpfs(1024), Ensemble::start(3).await);
+    let member = ensemble.leader().await % 3 + 1;
+    // ZooKeeper refuses a `dataLogDir` while there are logs beside the snapshots.
+    ensemble.wipe(member);
+    let mut config = File::options().append(true).open(ensemble.conf_dir(member).join("zoo.cfg")).expect("no zoo.cfg");
+    writeln!(config, "dataLogDir={}", disk.path().display()).expect("cannot edit zoo.cfg");
+    ensemble.restart(member);
+    ensemble.await_serving(&THREE).await;
+
+    let scene = Scene::around(ensemble, &THREE).await;
+    let mut filler = File::create(disk.path().join("filler")).expect("cannot write to the disk");
+    let error = io::copy(&mut io::repeat(0), &mut filler).expect_err("zeros never end");
+    assert_eq!(error.kind(), io::ErrorKind::StorageFull);
+    let sign = signs::first("the member to stop serving", async || scene.ensemble.mode(member).await.is_none()).await;
+    assert!(scene.ensemble.log(member).contains("No space left on device"), "it stopped for another reason");
+    let expect = Expect::new("member_stranded", &["disk"]).or("member_stalled").or("member_down");
+    scene.judge(sign, expect.on(&[member])).await
+}
+
+pub async fn damaged_log() -> Outcome {
+    damaged("invalid magic number", |ensemble, id| zero(ensemble, id, "log")).await
+}
+
+pub async fn damaged_snapshots() -> Outcome {
+    damaged("Unable to load database on disk", |ensemble, id| zero(ensemble, id, "snapshot")).await
+}
+
+pub async fn damaged_epoch() -> Outcome {
+    damaged("Found null in", |ensemble, id| {
+        fs::write(tree::directory(ensemble, id).join("currentEpoch"), "").expect("cannot cut the file");
+    })
+    .await
+}
+
+async fn damaged(logged: &str, damage: fn(&Ensemble, u32)) -> Outcome {
+    let scene = Scene::three().await;
+    let member = scene.followers[0];
+    scene.ensemble.kill(member);
+    damage(&scene.ensemble, member);
+    scene.ensemble.restart(member);
+    let sign = signs::exits(&scene.ensemble, member, logged).await;
+    scene.judge(sign, Expect::new("member_down", &["damaged", "corrupt", "snapshot or epoch file"]).on(&[member])).await
+}
+
+fn zero(ensemble: &Ensemble, id: u32, kind: &str) {
+    for file in tree::files(ensemble, id, kind) {
+        let length = file.metadata().expect("the file was just listed").len();
+        fs::write(file, vec![0; length as usize]).expect("cannot zero the file");
+    }
+}

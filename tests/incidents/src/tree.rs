@@ -1,0 +1,48 @@
+//! A member's data: filling the tree, and finding the files.
+
+use std::fs;
+use std::path::PathBuf;
+
+use zk_lab::Ensemble;
+use zookeeper_client::{Acls, CreateMode, CreateOptions};
+
+pub const PERSISTENT: CreateOptions<'static> = CreateMode::Persistent.with_acls(Acls::anyone_all());
+
+/// Keeps a transaction far below `jute.maxbuffer`.
+const ZNODES_AT_ONCE: usize = 500;
+
+/// Creates `parent` with the children `0` to `count - 1`, of 100 bytes each.
+pub async fn fill(ensemble: &Ensemble, parent: &str, count: usize) {
+    let client = ensemble.client(ensemble.leader().await).await;
+    client.create(parent, b"", &PERSISTENT).await.expect("cannot create the parent");
+    for first in (0..count).step_by(ZNODES_AT_ONCE) {
+        let mut batch = client.new_multi_writer();
+        for name in first..count.min(first + ZNODES_AT_ONCE) {
+            batch.add_create(&format!("{parent}/{name}"), &[0; 100], &PERSISTENT).expect("the path is valid");
+        }
+        batch.commit().await.expect("cannot fill the tree");
+    }
+}
+
+/// Raises the zxid by at least `count`, and leaves the tree as it is.
+pub async fn advance(ensemble: &Ensemble, count: usize) {
+    let client = ensemble.client(ensemble.leader().await).await;
+    let writes = (0..count).map(|_| client.set_data("/", b"", None));
+    futures::future::try_join_all(writes).await.expect("cannot write");
+}
+
+pub fn directory(ensemble: &Ensemble, id: u32) -> PathBuf {
+    ensemble.data_dir(id).join("version-2")
+}
+
+/// The files of one kind, `log` or `snapshot`, the oldest first.
+pub fn files(ensemble: &Ensemble, id: u32, kind: &str) -> Vec<PathBuf> {
+    let with_zxid = |file: fs::DirEntry| {
+        let name = file.file_name().into_string().ok()?;
+        Some((u64::from_str_radix(name.strip_prefix(kind)?.strip_prefix('.')?, 16).ok()?, file.path()))
+    };
+    let listed = fs::read_dir(directory(ensemble, id)).expect("the member has been started");
+    let mut files: Vec<_> = listed.flatten().filter_map(with_zxid).collect();
+    files.sort();
+    files.into_iter().map(|(_, path)| path).collect()
+}

@@ -167,7 +167,7 @@ fn member_stranded(verdict: &Verdict) -> String {
     let lines = match reconfig_is_on(verdict) {
         Some(true) => {
             "If its dynamic config lists other voters than the leader's, or has a higher version, stop it and give it \
-             the leader's server lines in a file with no version."
+             the leader's server lines in a file with no version. Move any .next file aside."
         }
         _ => "Its server lines must be those of the leader.",
     };

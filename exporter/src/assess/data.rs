@@ -84,9 +84,10 @@ impl Data {
         next
     }
 
-    /// Whether the members should be asked several times in a row, so that they can be compared between two writes.
-    pub fn needs_repeats(&self) -> bool {
-        self.is_in_doubt() || !self.last.keys().filter_map(|address| self.surplus.get(address)).all_equal()
+    /// Whether the member and the leader should be asked several times, to be compared between two writes.
+    pub fn needs_repeats(&self, member: &Address) -> bool {
+        let mut surpluses = self.last.keys().filter_map(|address| self.surplus.get(address));
+        self.seen_once.contains_key(member) || !surpluses.all_equal()
     }
 
     pub fn is_in_doubt(&self) -> bool {

@@ -128,9 +128,9 @@ impl FindingKind {
                  `not in the peer list`, correct its myid or its server lines. Then start it."
             }
             Self::MemberStranded => {
-                "Read its log and the leader's, unless it has just started. Check that it resolves the voters' names \
-                 and reaches their election and quorum ports, that its myid is right, and that a sync can finish \
-                 within initLimit and jute.maxbuffer."
+                "Read its log and the leader's, unless it has just started. Check that its disk is not full, that it \
+                 resolves the voters' names and reaches their election and quorum ports, that its myid is right, and \
+                 that a sync can finish within initLimit and jute.maxbuffer."
             }
             Self::NoFailureTolerance => "Stop or restart no voter until more of them are healthy. Three tolerate one.",
             Self::ViewIncomplete => {

@@ -69,8 +69,8 @@ impl Recollection {
         self.trends.stalls = Default::default();
     }
 
-    pub(crate) fn doubts_data(&self) -> bool {
-        self.trends.data.needs_repeats()
+    pub(crate) fn doubts_data(&self, member: &Address) -> bool {
+        self.trends.data.needs_repeats(member)
     }
 
     pub fn update(&mut self, assessment: &Assessment) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use super::since::{Since, Span};
 use super::{AnyFinding, AnyKind, Assessment, Health, Member, Quorum, Standing};
 use crate::discover::Address;
 use crate::probe::{Counters, Details, Reason};
@@ -28,17 +29,23 @@ struct Counted {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Rejections(BTreeMap<Address, Counted>);
+pub(super) struct Rejections {
+    counted: BTreeMap<Address, Counted>,
+    /// The members that close every connection of ours. One that is just starting or dying does so for an instant.
+    closing: BTreeMap<Address, Since>,
+}
 
 impl Rejections {
     pub fn advance(
         &self,
+        assessment: &Assessment,
         details: &BTreeMap<Address, Details>,
         counters: &BTreeMap<Address, Counters>,
-        now: Instant,
+        span: Span,
     ) -> Self {
+        let now = span.end;
         let count = |(address, details): (&Address, &Details)| {
-            let (earlier, own) = (self.0.get(address), details.rejected);
+            let (earlier, own) = (self.counted.get(address), details.rejected);
             let Some(total) = counters.get(address).and_then(|counters| counters.rejected_connections) else {
                 let earlier = earlier?;
                 let last_rise = earlier.last_rise.filter(|rise| now < *rise + SHOWN_FOR);
@@ -53,12 +60,19 @@ impl Rejections {
             });
             Some((address.clone(), Counted { total, own, last_rise }))
         };
-        Self(details.iter().filter_map(count).collect())
+        let closing = assessment.members.iter().filter(|member| closes_every_connection(member)).map(|member| {
+            (member.address.clone(), self.closing.get(&member.address).copied().unwrap_or_default().advance(true, span))
+        });
+        Self { counted: details.iter().filter_map(count).collect(), closing: closing.collect() }
+    }
+
+    pub fn is_in_doubt(&self) -> bool {
+        self.closing.values().any(|since| !since.has_lasted())
     }
 
     /// Whether a member has rejected connections at some time, which may be now.
     pub fn may_be_in_doubt(&self) -> bool {
-        self.0.values().any(|counted| counted.total > counted.own && counted.last_rise.is_none())
+        self.counted.values().any(|counted| counted.total > counted.own && counted.last_rise.is_none())
     }
 
     pub fn finding(&self, assessment: &Assessment, details: &BTreeMap<Address, Details>) -> Option<AnyFinding> {
@@ -68,10 +82,10 @@ impl Rejections {
             None => assessment.quorum == Quorum::Held && assessment.leader.is_none(),
         };
         CONNECTIONS_REJECTED.for_each(assessment, |member| {
-            if may_serve && closes_every_connection(member) {
+            if may_serve && self.closing.get(&member.address).is_some_and(|since| since.has_lasted()) {
                 return Some("closes each of our connections without a reply, as at maxClientCnxns".to_owned());
             }
-            self.0.get(&member.address)?.last_rise?;
+            self.counted.get(&member.address)?.last_rise?;
             let limit = details.get(&member.address)?.setting("maxClientCnxns").and_then(|it| it.parse::<u32>().ok());
             let limit = limit.filter(|limit| *limit > 0).map(|limit| format!(", and its maxClientCnxns is {limit}"));
             (member.is_counted())

@@ -120,7 +120,8 @@ impl Stalls {
             (false, true) => " Too few voters acknowledge its proposals.",
             (false, false) => "",
         };
-        let message = format!("Requests wait, and the leader, {}, commits nothing.{cause}", leader.label());
+        let log = if queues[2].is_some_and(QueueProgress::is_stuck) { " It writes nothing to its log." } else { "" };
+        let message = format!("Requests wait, and the leader, {}, commits nothing.{cause}{log}", leader.label());
         Some(WRITES_STALLED.about(vec![leader.address.clone()], message))
     }
 }

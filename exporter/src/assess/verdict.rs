@@ -75,7 +75,7 @@ impl Verdict {
             stalls: earlier.stalls.advance(&assessment, &details, &counters, canary.as_ref(), Span { start, end }),
             data: earlier.data.advance(&assessment, &details),
             history: earlier.history.advance(&assessment, end),
-            rejections: earlier.rejections.advance(&details, &counters, end),
+            rejections: earlier.rejections.advance(&assessment, &details, &counters, Span { start, end }),
         };
         let mut later = trends.stalls.findings(&assessment, canary.as_ref());
         let differing = assessment.members.iter().filter(|member| trends.data.differs(member, &assessment));
@@ -181,7 +181,11 @@ impl Verdict {
     pub(crate) fn patience(&self) -> Duration {
         let Trends { stalls, data, rejections, .. } = &self.trends;
         let is_unanswered = |canary: &Canary| canary.members.keys().any(|member| canary.is_unanswered(member));
-        if stalls.0.values().any(|it| it.is_in_doubt()) || data.is_in_doubt() || self.canary.iter().any(is_unanswered) {
+        if stalls.0.values().any(|it| it.is_in_doubt())
+            || data.is_in_doubt()
+            || rejections.is_in_doubt()
+            || self.canary.iter().any(is_unanswered)
+        {
             PATIENCE
         } else if rejections.may_be_in_doubt() {
             SHORT_PATIENCE

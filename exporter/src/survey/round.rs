@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::frontier::Frontier;
 use super::reading::Source;
-use super::repeats::{self, Doubt};
+use super::repeats::{self, Doubt, Replies};
 use super::{Survey, canary, names};
 use crate::access::Access;
 use crate::assess::{Canary, CanaryOutcome, Names};
@@ -20,7 +20,7 @@ use crate::probe::{Observation, Pace, ProbeError, Reason, observe, resolve_name}
 
 enum Done {
     Probe(Box<Observation>),
-    Repeats(usize, Vec<Result<String, ProbeError>>),
+    Repeats(Vec<usize>, Vec<Replies>),
     Reading(usize, Result<Membership, String>),
     Canary(usize, CanaryOutcome),
     Lookup(Host, Option<Vec<IpAddr>>),
@@ -78,15 +78,8 @@ impl<'a, F: Fn(&Address) -> bool> Round<'a, F> {
         while let Some(done) = self.running.next().await {
             match done {
                 Done::Probe(member) => self.take_in(*member),
-                Done::Repeats(index, replies) => {
-                    let member = &mut self.results.members[index];
-                    for reply in replies {
-                        match reply {
-                            Ok(reply) => member.add_srvr(&reply),
-                            Err(_) => member.details.rejected += 1,
-                        }
-                    }
-                    self.asking.remove(&index);
+                Done::Repeats(indices, replies) => {
+                    indices.into_iter().zip(replies).for_each(|(index, replies)| self.add_replies(index, replies));
                     self.ask_again();
                 }
                 Done::Reading(index, reading) => {
@@ -156,17 +149,33 @@ impl<'a, F: Fn(&Address) -> bool> Round<'a, F> {
         self.look_up_names();
     }
 
+    fn add_replies(&mut self, index: usize, replies: Replies) {
+        let member = &mut self.results.members[index];
+        for reply in replies {
+            match reply {
+                Ok(reply) => member.add_srvr(&reply),
+                Err(_) => member.details.rejected += 1,
+            }
+        }
+        self.asking.remove(&index);
+    }
+
     /// One doubt at a time for each member, so that its replies stay in their order.
     fn ask_again(&mut self) {
-        let members = &self.results.members;
+        let (members, access, deadline) = (&self.results.members, self.access, self.deadline);
         for (index, member) in members.iter().enumerate() {
-            let (Some(server), false) = (member.probe.reached, self.asking.contains(&index)) else { continue };
-            let mut doubts = repeats::doubts(member, members, &self.survey.recollection).into_iter();
-            if let Some(doubt) = doubts.find(|&doubt| self.asked.insert((index, doubt))) {
-                self.asking.insert(index);
+            for doubt in repeats::doubts(member, members, &self.survey.recollection) {
+                let indices = if let Doubt::Znodes(leader) = doubt { vec![index, leader] } else { vec![index] };
+                if indices.iter().any(|index| self.asking.contains(index)) || !self.asked.insert((index, doubt)) {
+                    continue;
+                }
+                let probes = indices.iter().map(|&index| &members[index].probe);
+                let servers = probes.map(|probe| Some((probe.target.address.host.clone(), probe.reached?)));
+                let Some(servers) = servers.collect::<Option<Vec<_>>>() else { continue };
+                self.asking.extend(&indices);
                 let replies =
-                    repeats::ask(doubt, member.probe.target.address.host.clone(), server, self.access, self.deadline);
-                self.running.push(replies.map(move |replies| Done::Repeats(index, replies)).boxed());
+                    async move { Done::Repeats(indices, repeats::ask(doubt, &servers, access, deadline).await) };
+                self.running.push(replies.boxed());
             }
         }
     }

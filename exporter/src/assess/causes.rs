@@ -24,8 +24,7 @@ const CAUSES: &[(&str, &[&str], When)] = &[
     ("member_stranded", &["history_lost", "peer_address_unusable"], When::SameMembers),
     ("member_not_voting", &["duplicate_id"], When::SameMembers),
     ("view_incomplete", &["quorum_lost", "member_down", "member_stranded", "ambiguous_address"], When::Always),
-    ("membership_unknown", &["ambiguous_address"], When::Always),
-    ("command_refused", &["membership_unknown"], When::Always),
+    ("membership_unknown", &["ambiguous_address", "command_refused"], When::Always),
     (
         "no_failure_tolerance",
         &[

@@ -129,8 +129,10 @@ impl Stalls {
 /// The latest transaction that is known to be this ensemble's. Followers apply only what the leader has committed,
 /// which may be more than it has applied itself. One follower that is ahead of the rest may be another ensemble's.
 fn committed(leader: Option<Zxid>, others: impl Iterator<Item = Zxid>) -> Option<Zxid> {
+    // A leader with `leaderServes=no` shows no zxid.
+    let Some(leader) = leader else { return others.max() };
     let others = others.sorted().collect_vec();
     let most_have = others.get(others.len().saturating_sub(1) / 2).copied();
     // In a later epoch they have another leader.
-    leader.max(most_have.filter(|theirs| leader.is_none_or(|leader| theirs.epoch() <= leader.epoch())))
+    most_have.filter(|theirs| theirs.epoch() <= leader.epoch()).max(Some(leader))
 }

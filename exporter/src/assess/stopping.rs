@@ -97,16 +97,15 @@ impl Verdict {
             return None;
         }
         let sizes: Option<BTreeSet<_>> = followers().map(|other| other.mntr()?.quorum_size).collect();
+        let is_too_large = |size: &usize| *size != self.voters && followers().count() < majority(*size);
         let is_doubtful = match sizes {
-            Some(sizes)
-                if sizes.last().is_some_and(|&size| size != self.voters && followers().count() < majority(size)) =>
-            {
-                true
-            }
-            Some(sizes) => member.claims_to_lead() && sizes.len() > 1,
+            Some(sizes) => sizes.iter().any(is_too_large) || (member.claims_to_lead() && sizes.len() > 1),
             None => member.claims_to_lead() && followers().any(|other| self.has_vote(other) == Some(false)),
         };
-        is_doubtful.then_some("The others seem to list different voters, and without conf we cannot tell whether enough would vote together.")
+        is_doubtful.then_some(
+            "The others seem to list different voters, and without conf we cannot tell whether enough would vote \
+             together.",
+        )
     }
 
     fn hold_quorum(&self, member: &Member, staying: &[&Member]) -> Result<(), String> {

@@ -41,6 +41,10 @@ impl ProbeError {
         Self { reason, detail: detail.into() }
     }
 
+    pub(super) fn closed() -> Self {
+        Self::new(Reason::Empty, "closed without a reply, as a server at maxClientCnxns does")
+    }
+
     pub(super) fn unexpected(reply: &str) -> Self {
         let start: String = reply.chars().take(40).collect();
         Self::new(Reason::Malformed, format!("the reply is not ZooKeeper's: {start:?}"))

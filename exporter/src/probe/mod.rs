@@ -138,7 +138,10 @@ async fn observe_at(
     let doors: Vec<_> = resolved.iter().map(|&socket| wire::with_port(socket, port)).collect();
     let (first, door) = match wire::connect(&doors, notes, deadline).await {
         Ok(connected) => connected,
-        Err(error) => return Probe { resolved, ..Probe::from_replies(target, |_| Err(error.clone())) }.into(),
+        Err(error) => {
+            notes.count_rejected((error.reason == Reason::Empty).into());
+            return Probe { resolved, ..Probe::from_replies(target, |_| Err(error.clone())) }.into();
+        }
     };
     let server = wire::with_port(door, target.address.port);
     let line = Line { host: &target.address.host, server, access, notes, deadline };

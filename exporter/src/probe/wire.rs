@@ -119,6 +119,10 @@ pub(super) async fn connect(
         Ok(Err(error)) if error.kind() == io::ErrorKind::ConnectionRefused => {
             Err(ProbeError::new(Reason::Refused, "connection refused"))
         }
+        // The server has accepted and closed before we have heard that we are connected.
+        Ok(Err(error)) if matches!(error.kind(), io::ErrorKind::ConnectionReset | io::ErrorKind::BrokenPipe) => {
+            Err(ProbeError::closed())
+        }
         Ok(Err(error)) => Err(ProbeError::new(Reason::Unreachable, format!("cannot connect ({error})"))),
         Err(_) => Err(ProbeError::new(Reason::Timeout, "no connection in time")),
     }

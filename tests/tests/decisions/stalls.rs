@@ -5,6 +5,7 @@ use std::time::Duration;
 use zk_exporter::assess::{Assessment, Canary, CanaryOutcome, Health, Verdict};
 use zk_exporter::probe::{Observation, Word};
 
+use crate::sketch::State::Stranded;
 use crate::sketch::{Sketch, address, verdict};
 use crate::watch::{Watch, at, finding, members, stoppable};
 
@@ -217,4 +218,23 @@ fn a_canary_that_went_unanswered_says_nothing_once_the_zxid_has_moved() {
         let load = Load { zxid, outstanding: 1, replies: 500, ..idle() };
         assert_eq!(brief(&watch.probe_with(loaded(SRVR, [load; 3]), |it| it.canary = Some(canary.clone()))), HEALTHY);
     }
+}
+
+#[test]
+fn under_a_leader_that_shows_no_zxid_the_follower_that_is_behind_is_the_stalled_one() {
+    let run = |zxids: [u64; 2]| {
+        let mut watch = Watch::default();
+        let mut probe = || {
+            let mut all = members(&Sketch::new(&[1, 2, 3], &[]), |id, word, reply| match (id, word) {
+                (2 | 3, Word::Srvr) => at(&reply, zxids[id as usize - 2], 5),
+                _ => reply,
+            });
+            all[0] = Sketch::new(&[1, 2, 3], &[]).with(Stranded, &[1]).probe_as(1, "zk1").into();
+            watch.probe_with(all, |_| {})
+        };
+        probe();
+        probe()
+    };
+    assert_eq!(brief(&run([0, 1 << 32])), HEALTHY);
+    assert!(finding(&run([1 << 32, (1 << 32) + 9]), "member_stalled").0.starts_with("Server 2"));
 }

@@ -98,9 +98,14 @@ async fn enforced_acls_and_fsyncs_are_told_from_their_lack() {
     let careful = Ensemble::builder().voters(1).property("zookeeper.forceSync", "yes");
     let ensemble = crate::security::with_acls(careful.setting("jvm.pause.monitor", "true")).start().await;
     let members = format!("--members {}", ensemble.address(1));
-    let json = eventually_ok("a pause to be timed", async || {
+    let json = eventually_ok("a pause and ten writes to be timed", async || {
         let (_, json) = audit(&members);
-        if remedy(&json, "long_pauses").is_empty() { Ok(json) } else { Err(json.to_string()) }
+        // Each audit's session adds to the writes by which fsyncs are judged.
+        if ["long_pauses", "fsync_off"].iter().all(|kind| remedy(&json, kind).is_empty()) {
+            Ok(json)
+        } else {
+            Err(json.to_string())
+        }
     })
     .await;
     assert!(is_absent(&json, "open_reconfig") && is_absent(&json, "fsync_off"), "{json:#}");

@@ -23,7 +23,7 @@ fn offers(line: &str) -> String {
 fn bash_completes_subcommands_flags_and_their_values() {
     for (line, expected) in [
         ("zk-exporter che", "check"),
-        ("zk-exporter check --mem", "--members"),
+        ("zk-exporter check --mem", "--members --members-are-voters"),
         ("zk-exporter --log-format j", "json"),
         ("zk-autopilot cont", "controller"),
         ("zk-autopilot run --dead", "--dead-after"),

@@ -222,7 +222,7 @@ async fn without_conf_bitnamis_members_have_their_ids_and_an_unknown_vote_is_not
     ensemble.kill(1);
     let is_missed = |it: &Value| it["healthyVoters"] == 2 && it["members"][0]["state"] == "down";
     install.await_status("orders", "a member to be down", is_missed).await;
-    let shown = install.command(&format!("status orders -n {NAMESPACE}")).stdout;
+    let shown = install.command("status orders").stdout;
     let row = |line: &str| line.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
     let rows = shown.lines().filter(|line| line.starts_with("zk-")).map(row).filter(|row| row.len() > 4);
     assert_eq!(

@@ -131,6 +131,6 @@ async fn a_canary_that_is_refused_is_no_stall_and_nothing_assumed_is_safe() {
 
     let verdict = check(&members, &["--canary", "--can-stop", &ensemble.address(1)]).await;
     assert_eq!((&verdict["quorum"], &verdict["canary"]["success"]), (&"held".into(), &false.into()), "{verdict}");
-    assert_eq!((kinds(&verdict)[0], &verdict["code"]), ("membership_unknown", &3.into()));
+    assert_eq!((kinds(&verdict), &verdict["code"]), (vec!["command_refused", "membership_unknown"], &3.into()));
     await_code(&members, &["--members-are-voters"], 0).await;
 }

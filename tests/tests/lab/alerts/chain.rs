@@ -11,7 +11,9 @@ use crate::autopilot::{await_applied, await_looks, await_waiting, run, steps};
 async fn a_fault_raises_an_alert_that_has_it_repaired_and_then_resolves() {
     let (ensemble, (token, flag)) = (Ensemble::divergent().await, token_file());
     let writer = Writer::start(&ensemble);
-    let args = ["--members", &ensemble.addresses(&[1, 2, 3]), "--ensemble", "orders"];
+    // The lab's servers have risks, whose alerts would never resolve.
+    let members = ensemble.addresses(&[1, 2, 3]);
+    let args = ["--members", &members, "--ensemble", "orders", "--metrics.exclude", "zookeeper_ensemble_risk"];
     let exporter = Program::serve("zk-exporter", args, &[]).await;
     // With the default TTL of five minutes, only a resolution can end the permission within this test.
     let autopilot = run(&ensemble, &[1, 2, 3], &format!("--ensemble orders --mode on-alert {flag}")).await;

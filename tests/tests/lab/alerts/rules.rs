@@ -79,7 +79,14 @@ fn every_reason_that_blocks_the_autopilot_raises_an_alert() {
     let reference = zk_autopilot::layers::report::metric_reference();
     let reasons = reference.lines().filter_map(|row| Some(row.strip_prefix("| `")?.split_once("` | blocked |")?.0));
     let others: Vec<_> = reasons.filter(|reason| !blocked.contains(reason)).collect();
-    let with_their_own =
-        ["approval", "configs_differ", "quorum_lost", "quorum_unknown", "second_ensemble", "step_failed"];
+    let with_their_own = [
+        "approval",
+        "configs_differ",
+        "probe_failed",
+        "quorum_lost",
+        "quorum_unknown",
+        "second_ensemble",
+        "step_failed",
+    ];
     assert_eq!(others, with_their_own, "add the new reason to ZookeeperAutopilotBlocked and to its runbook");
 }

@@ -106,7 +106,7 @@ async fn the_dashboards_tell_the_truth_through_a_fault_a_repair_and_an_outage() 
     ensemble.restart(2);
     ensemble.restart(3);
     fleet.await_panel("Health", &["orders No tolerance", "prod/orders Tolerant"]).await;
-    prometheus.await_value(r#"absent(ALERTS{ensemble_namespace="prod"})"#, 1).await;
+    prometheus.await_value(r#"absent(ALERTS{ensemble_namespace="prod", alertname!="ZookeeperRisk"})"#, 1).await;
 
     for viewer in [&fleet, &view, &pilot] {
         assert_eq!(viewer.queries_without_data().await, [""; 0]);

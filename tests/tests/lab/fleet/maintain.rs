@@ -4,6 +4,7 @@ use zk_lab::{Ensemble, Program, Writer};
 async fn a_script_restarts_every_member_in_turn_and_is_stopped_while_one_is_away() {
     let ensemble = Ensemble::start(3).await;
     let (writer, members) = (Writer::start(&ensemble), ensemble.addresses(&[1, 2, 3]));
+    writer.await_progress().await;
     let can_stop = |member: &str, wait: &str| {
         Program::run("zk-exporter", ["check", "--members", &members, "--can-stop", member, "--wait", wait])
     };

@@ -39,16 +39,16 @@ impl Line<'_> {
         let was_closed = |reply: &Result<String, ProbeError>| {
             reply.as_ref().is_err_and(|error| matches!(error.reason, Reason::Empty | Reason::Tls))
         };
-        let closed = replies.iter().filter(|reply| was_closed(reply)).count();
-        self.notes.count_rejected(closed);
-        // Unless all fared so, our own other connections may have taken its place.
-        if closed < replies.len() {
-            for word in [Word::Srvr, Word::Mntr, Word::Conf, Word::Ruok] {
-                let reply = &mut replies[word as usize];
-                if was_closed(reply) {
-                    *reply = ask(word).await;
-                    self.notes.count_rejected(was_closed(reply).into());
-                }
+        self.notes.count_rejected(replies.iter().filter(|reply| was_closed(reply)).count());
+        // Our own other connections may have taken its place. A member that keeps failing to join also closes all of
+        // its connections, many times a second.
+        for word in [Word::Srvr, Word::Mntr, Word::Conf, Word::Ruok] {
+            if was_closed(&replies[word as usize]) {
+                replies[word as usize] = ask(word).await;
+                self.notes.count_rejected(was_closed(&replies[word as usize]).into());
+            }
+            if replies.iter().all(was_closed) {
+                break;
             }
         }
         replies

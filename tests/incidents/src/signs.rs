@@ -49,11 +49,12 @@ pub async fn exits(ensemble: &Ensemble, id: u32, reason: &str) -> Instant {
     sign
 }
 
-/// Each answers, as a readiness check demands, and none serves.
+/// Each runs, and none serves. One that keeps failing to join closes some connections without a reply.
 pub async fn not_serving(ensemble: &Ensemble, ids: &[u32]) -> Instant {
     lasting(&format!("members {ids:?} to run and not serve"), async || {
         for &id in ids {
-            if !ensemble.word(id, "srvr").await.is_some_and(|reply| reply.contains("not currently serving")) {
+            let is_open = ensemble.is_running(id) && TcpStream::connect(ensemble.address(id)).await.is_ok();
+            if !is_open || ensemble.word(id, "srvr").await.is_some_and(|it| !it.contains("not currently serving")) {
                 return false;
             }
         }

@@ -40,7 +40,10 @@ impl Past {
         // No server leads twice in one epoch. That tells where no id does. Keeper's zxids have no epoch.
         let leads_again = member.reported_id().is_none()
             && !member.is_keeper()
-            && matches!((self.led, led), (Some((old, true)), Some((new, false))) if old.epoch() == new.epoch() && old <= new);
+            && match (self.led, led) {
+                (Some((old, true)), Some((new, false))) => old.epoch() == new.epoch() && old <= new,
+                _ => false,
+            };
         let suspicion = match self.id.is_some() && self.id != id {
             _ if leads_again => 3 * SUSPICION,
             true => (self.suspicion + SUSPICION).min(3 * SUSPICION),

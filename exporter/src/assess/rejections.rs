@@ -12,8 +12,8 @@ pub(super) const CONNECTIONS_REJECTED: AnyKind = AnyKind {
     name: "connections_rejected",
     title: "A member turns connections away",
     health: Health::Degraded,
-    advice: "Search its log for `Too many connections`, which names the host. Stop the client there that leaks them, or \
-             raise maxClientCnxns. Clients behind one NAT address or proxy share that limit.",
+    advice: "Search its log for `Too many connections`, which names the host. Stop the client there that leaks them, \
+             or raise maxClientCnxns. Clients behind one NAT address or proxy share that limit.",
     released: None,
 };
 

@@ -53,7 +53,8 @@ families! { ENSEMBLE_FAMILIES:
     PROBE_FAILED = Family::gauge(
         "zookeeper_exporter_probe_failed",
         &[],
-        "1 if this process could not probe the ensemble, as when it has no file descriptors left. The quorum is then unknown.",
+        "1 if this process could not probe the ensemble, as when it has no file descriptors left. The quorum is \
+         then unknown.",
     );
 }
 

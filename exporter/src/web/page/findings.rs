@@ -12,12 +12,14 @@ pub(super) fn render(findings: &[AnyFinding]) -> Markup {
             @if findings.is_empty() { p.quiet { "Nothing is wrong." } }
             @for AnyFinding { kind, message, advice, follows_from, .. } in findings {
                 @let health = Some(kind.health).filter(|health| *health != Health::Healthy);
-                article.card.(health.map_or("note".to_owned(), |health| health.to_string())).follows[follows_from.is_some()] {
+                @let class = health.map_or("note".to_owned(), |health| health.to_string());
+                article.card.(class).follows[follows_from.is_some()] {
                     h3 {
                         @if let Some(health) = health { (words::sign(health)) } @else { "Note: " }
                         (kind.title) " " code.quiet { (kind.name) }
                     }
-                    p { (message) @if let Some(cause) = follows_from { " " span.quiet { "It follows from " code { (cause) } "." } } }
+                    p { (message) }
+                    @if let Some(cause) = follows_from { p.quiet { "It follows from " code { (cause) } "." } }
                     p { strong { "What to do: " } (words::prose(advice)) }
                 }
             }

@@ -11,7 +11,7 @@ use super::{damaged, fixture, host, is_printable, junk, seeded};
 /// What follows `server.ID=`, and the seat that it gives.
 fn spec() -> impl Strategy<Value = (String, Seat)> {
     let peer = (host(), 1..=u16::MAX, 1..=u16::MAX).prop_map(|(host, a, b)| format!("{host}:{a}:{b}"));
-    let client = prop_oneof!["(;2181)?", host().prop_map(|host| format!(";{host}:2181"))];
+    let client = prop_oneof!["(;2181)?", ";(2181)?;(b:)?2281", host().prop_map(|host| format!(";{host}:2181"))];
     (vec(peer, 1..3), "|:participant|:observer", client).prop_map(|(peers, role, client)| {
         (format!("{}{role}{client}", peers.join("|")), if role == ":observer" { Seat::Observer } else { Seat::Voter })
     })

@@ -5,9 +5,10 @@ use proptest::sample::{Index, select};
 use zk_exporter::assess::{Quorum, Recollection, Verdict};
 use zk_exporter::discover::Target;
 use zk_exporter::metrics::{Exposition, Format, MetricSet, Names, Scope, Selection, legacy};
-use zk_exporter::probe::{Mntr, Probe, Srvr, Zxid};
+use zk_exporter::probe::{Mntr, Observation, Probe, Srvr, Zxid};
 
 use super::{damaged, fixture, is_printable, junk, seeded};
+use crate::watch::Watch;
 
 fn with_line(reply: &str, place: Index, line: &str) -> String {
     let mut lines: Vec<_> = reply.lines().collect();
@@ -24,7 +25,8 @@ fn expose(assessment: &Verdict) -> String {
 
 /// The replies of a recorded member, in the order of `Word`.
 fn member() -> impl Strategy<Value = [String; 4]> {
-    let stems = ["3.4.14/leader", "3.5.10/leader", "3.5.10/follower", "3.9.3/no-quorum", "3.8.0-odd/srvr-only"];
+    let stems =
+        ["3.4.14/leader", "3.5.10/leader", "3.5.10/follower", "3.9.3/leader", "3.9.3/no-quorum", "3.8.0-odd/srvr-only"];
     select(stems.to_vec())
         .prop_flat_map(|stem| ["ruok", "mntr", "conf", "srvr"].map(|word| damaged(fixture(&format!("{stem}.{word}")))))
 }
@@ -74,11 +76,16 @@ proptest! {
     fn damaged_replies_give_consistent_figures_and_printable_output(
         members in prop::collection::vec((member(), prop::bool::weighted(0.2)), 1..5),
     ) {
-        let probe = |(host, (replies, several)): (u8, &([String; 4], bool))| {
+        let observe = |(host, (replies, several)): (u8, &([String; 4], bool))| {
             let target = Target::declared(format!("127.0.51.{host}").parse().unwrap());
-            Probe { reaches_several: *several, ..Probe::from_replies(target, |word| Ok(replies[word as usize].clone())) }
+            let mut member = Observation::from_replies(target, |word| Ok(replies[word as usize].clone()));
+            member.probe.reaches_several = *several;
+            member
         };
-        let assessment = crate::sketch::look((1..).zip(&members).map(probe).collect(), &Recollection::default());
+        // The servers change places, so that each probe is compared with another's figures.
+        let mut watch = Watch::default();
+        watch.probe_with((1..).zip(members.iter().rev()).map(observe).collect(), |_| {});
+        let assessment = watch.probe_with((1..).zip(&members).map(observe).collect(), |_| {});
         prop_assert!(assessment.healthy_voters <= assessment.voters);
         prop_assert!(assessment.failure_tolerance < assessment.healthy_voters.max(1));
         prop_assert!(assessment.quorum != Quorum::Held || assessment.members.iter().any(|it| it.role.is_some()));

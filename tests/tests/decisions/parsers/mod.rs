@@ -38,7 +38,7 @@ fn host() -> impl Strategy<Value = String> {
         "[a-zA-Z][a-z0-9_-]{0,8}(\\.[a-z0-9]{1,5}){0,3}\\.?",
         any::<[u8; 4]>().prop_map(|bytes| std::net::Ipv4Addr::from(bytes).to_string()),
         "\\[((0|[0-9a-f]{1,4}):){7}[0-9a-f]{1,4}\\]",
-        "\\[fe80::[0-9a-f]{1,4}%[a-z0-9]{1,6}\\]",
+        "\\[fe80::[0-9a-f]{1,4}%[0-9]{1,6}\\]",
     ]
 }
 

@@ -47,7 +47,7 @@ impl Timing {
 impl Figures {
     pub fn read(reply: &str) -> Self {
         let mut figures = Self::default();
-        for (key, value) in reply.lines().filter_map(|line| Mntr::split(line.strip_prefix("zk_")?)) {
+        for (key, value) in Mntr::lines(reply).filter_map(|line| Mntr::split(line.strip_prefix("zk_")?)) {
             if let Some(slot) = figures.slot(key) {
                 // Nothing that a JVM counts exceeds a `long`, and so no sum or product of figures is infinite.
                 let number = value.trim().parse().ok().filter(|number: &f64| number.abs() <= i64::MAX as f64);

@@ -26,7 +26,7 @@ pub(crate) struct Counters {
 impl Counters {
     pub fn of(mntr: &Mntr) -> Self {
         let mut values = [None; 7];
-        for (key, value) in mntr.text.lines().filter_map(Mntr::split) {
+        for (key, value) in Mntr::lines(&mntr.text).filter_map(Mntr::split) {
             // The server's Prometheus provider has the second spelling, and prints floats.
             let index = match key {
                 "zk_prep_processor_request_queued" => 0,

@@ -25,13 +25,14 @@ impl Line<'_> {
     /// The replies in the order of [`Word`]. `first` is a connection that is open already.
     pub async fn ask_all(self, first: TcpStream, pace: Pace) -> [Result<String, ProbeError>; 4] {
         let ask = |word| self.ask(word, None);
-        let (srvr, mntr, conf, ruok) = match pace {
+        // `mntr` takes longest, so it goes first.
+        let (mntr, srvr, conf, ruok) = match pace {
             Pace::AllAtOnce => {
-                tokio::join!(self.ask(Word::Srvr, Some(first)), ask(Word::Mntr), ask(Word::Conf), ask(Word::Ruok))
+                tokio::join!(self.ask(Word::Mntr, Some(first)), ask(Word::Srvr), ask(Word::Conf), ask(Word::Ruok))
             }
             Pace::OneAtATime => {
                 let srvr = self.ask(Word::Srvr, Some(first)).await;
-                (srvr, ask(Word::Mntr).await, ask(Word::Conf).await, ask(Word::Ruok).await)
+                (ask(Word::Mntr).await, srvr, ask(Word::Conf).await, ask(Word::Ruok).await)
             }
         };
         let mut replies = [ruok, mntr, conf, srvr];

@@ -28,6 +28,15 @@ pub struct Learners {
 }
 
 impl Mntr {
+    /// Like [`str::lines`], which is slower. A scrape goes through each reply's hundreds of lines several times.
+    pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+        let (mut start, rest) = (0, (!text.is_empty() && !text.ends_with('\n')).then_some(text.len()));
+        memchr::memchr_iter(b'\n', text.as_bytes()).chain(rest).map(move |end| {
+            let line = &text[std::mem::replace(&mut start, end + 1)..end];
+            line.strip_suffix('\r').unwrap_or(line)
+        })
+    }
+
     /// A line's key and value. The value is the shorter, so the tab is sought from the end.
     pub(crate) fn split(line: &str) -> Option<(&str, &str)> {
         let tab = line.bytes().rposition(|byte| byte == b'\t')?;
@@ -37,7 +46,7 @@ impl Mntr {
     pub fn parse(text: String) -> Result<Self, ProbeError> {
         let (mut role, mut version, mut quorum_size, mut learners) = (None, None, None, Learners::default());
         let mut digest_mismatch = false;
-        for (key, value) in text.lines().filter_map(Self::split) {
+        for (key, value) in Self::lines(&text).filter_map(Self::split) {
             // A bad line must not undo a good one with the same key.
             let read = |slot: &mut Option<usize>| *slot = slot.or(count(value));
             match key {

@@ -16,6 +16,7 @@ mod unknown;
 use std::borrow::Cow;
 
 use super::Family;
+use crate::probe::Mntr;
 pub use catalogue::catalogue;
 use line::{Line, Value};
 use reading::Reading;
@@ -77,7 +78,7 @@ pub fn translate(reply: &str, set: MetricSet) -> Translation {
     let mut readings = Vec::with_capacity(USUAL_LINES);
     let mut unknown_keys = Vec::new();
 
-    for text in reply.lines() {
+    for text in Mntr::lines(reply) {
         let Some(Line { key, value }) = Line::parse(text) else {
             translation.malformed_lines += usize::from(!text.trim().is_empty());
             continue;

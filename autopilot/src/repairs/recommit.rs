@@ -58,12 +58,10 @@ fn symptom(view: &View<'_>, member: &Member) -> Option<(Instant, &'static str)> 
     if let Some(since) = view.tracker.finding_since(FindingKind::ConfigDivergent, &member.address) {
         return Some((since, "holds another config than the leader"));
     }
-    // One with a higher version never serves, and so shows no config. The leader turns it away many times a second, and
-    // each time it drops its own connections, ours too.
-    let id = member.id.filter(|&id| !view.tracker.is_foreign(id))?;
-    let runs = member.is_up() || member.errors.values().any(|error| error.reason == zk_exporter::probe::Reason::Empty);
-    let since = view.tracker.silent_since(id)?.max(view.tracker.turning_away_since()?);
-    runs.then_some((since, "keeps being turned away by the leader, as one with a higher config version is"))
+    // One with a higher version never serves, and so shows no config. The leader turns it away many times a second.
+    let since = view.tracker.turned_away_since(member)?;
+    let symptom = "keeps being turned away by the leader, as one with a higher config version is";
+    (!view.tracker.is_foreign(member.id?)).then_some((since, symptom))
 }
 
 /// The leader may be the odd one. These lines and removals make its config the one that a quorum holds.

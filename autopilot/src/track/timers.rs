@@ -8,7 +8,7 @@ use zk_exporter::discover::Address;
 use zk_exporter::membership::{Seat, Server, ServerId};
 use zk_exporter::probe::Zxid;
 
-use super::closings::Closings;
+use super::closings::{Closings, is_stopped};
 use super::leader::sole_leader;
 use crate::layers::model::Check;
 
@@ -31,6 +31,8 @@ pub(super) struct Timers {
     /// By the name of its kind, and the member that it names.
     pub finding_since: BTreeMap<(&'static str, Address), Instant>,
     pub closings: Option<Closings>,
+    /// It outlasts a pause in the closings, so that a member which retries slowly is not taken for a new case.
+    pub turned_away_since: BTreeMap<ServerId, Instant>,
 }
 
 impl Timers {
@@ -57,18 +59,27 @@ impl Timers {
         };
         let findings = assessment.all_findings();
         let named = findings.iter().flat_map(|it| it.members.iter().map(|member| (it.kind.name, member.clone())));
+        let silent = || config.servers.values().filter(uncounted).map(|server| server.id);
+        let closings = Closings::advance(if term == self.term { self.closings } else { None }, leader, now);
+        let is_turned_away = |&id: &ServerId| {
+            assessment.member_with(id).is_some_and(|member| match self.turned_away_since.contains_key(&id) {
+                true => member.standing != Standing::InQuorum && !is_stopped(member),
+                false => silent().any(|it| it == id) && closings.is_some_and(|it| it.may_concern(member)),
+            })
+        };
         Some(Self {
             finding_since: carry(&self.finding_since, named, now),
-            closings: Closings::advance(if term == self.term { self.closings } else { None }, leader, now),
+            closings,
+            turned_away_since: carry(
+                &self.turned_away_since,
+                config.servers.keys().copied().filter(is_turned_away),
+                now,
+            ),
             matched: in_sync().filter(matches).filter_map(|member| member.id).collect(),
             term,
             leader_zxid: leader.zxid,
             in_sync_since: carry(&self.in_sync_since, in_sync().filter_map(|member| member.id), now),
-            silent_since: carry(
-                &self.silent_since,
-                config.servers.values().filter(uncounted).map(|server| server.id),
-                now,
-            ),
+            silent_since: carry(&self.silent_since, silent(), now),
         })
     }
 }

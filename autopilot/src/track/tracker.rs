@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use zk_exporter::assess::{AnyKind, Verdict};
+use zk_exporter::assess::{AnyKind, Member, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{ConfigVersion, Membership, ServerId, majority};
 
@@ -195,9 +195,10 @@ impl Tracker {
         self.timers.finding_since.get(&(kind.into().name, member.clone())).copied()
     }
 
-    /// Since when the leader has been turning some learner away again and again.
-    pub fn turning_away_since(&self) -> Option<Instant> {
-        self.timers.closings?.since()
+    /// If the leader is turning some learner away again and again, since when that may have been this member.
+    pub fn turned_away_since(&self, member: &Member) -> Option<Instant> {
+        let since = *self.timers.turned_away_since.get(&member.id?)?;
+        self.timers.closings?.may_concern(member).then_some(since)
     }
 
     /// Whether the config changed just as it was last probed, so that the members' replies may be of different ages.

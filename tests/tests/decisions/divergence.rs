@@ -143,11 +143,28 @@ fn a_stranded_member_gets_one_reconfig_and_only_if_the_leader_keeps_turning_some
     story.world.set(Stranded, &[3]);
     assert_eq!(story.run(HOUR), "voter_floor");
     story.distort = turning_away;
-    assert_eq!(story.run(HOUR), "10s recommit 3, configs_differ");
+    assert_eq!(story.run(HOUR), "15s recommit 3, configs_differ");
 
     let mut story = three();
     (story.world, story.distort) = (story.world.with(Down, &[3]), turning_away);
     assert_eq!(story.run(HOUR), "voter_floor");
+}
+
+#[test]
+fn a_pause_between_its_attempts_earns_it_no_second_reconfig_but_a_stop_does() {
+    let mut story = three();
+    (story.world, story.distort) = (story.world.with(Stranded, &[3]), turning_away);
+    assert_eq!(story.run(HOUR), "15s recommit 3, configs_differ");
+    story.distort = |_| {};
+    story.run(60);
+    story.distort = turning_away;
+    assert_eq!(story.run(HOUR), "configs_differ");
+
+    // Its files may be other ones now, and the leader's earlier closings say nothing about those.
+    story.world.set(Down, &[3]);
+    story.run(60);
+    story.world.set(Stranded, &[3]);
+    assert_eq!(story.run(HOUR), "10s recommit 3, configs_differ");
 }
 
 #[test]

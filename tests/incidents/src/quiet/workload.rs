@@ -29,7 +29,7 @@ pub enum Workload {
 #[derive(Default)]
 pub struct Work {
     pub summary: String,
-    /// From each stop of a leader until all members served again.
+    /// From each stop of a leader until all members served again, and each other restart in which the epoch rose.
     pub elections: Vec<Range<Instant>>,
 }
 
@@ -79,10 +79,10 @@ async fn purge(ensemble: &Ensemble, end: time::Instant) -> Work {
 }
 
 async fn restart(ensemble: &Ensemble, end: time::Instant) -> Work {
-    let (mut restarts, mut elections) = (0, Vec::new());
+    let (mut restarts, mut unplanned, mut elections) = (0, 0, Vec::new());
     // The highest id usually leads at first, so even a short run has an election.
     for id in THREE.into_iter().rev().cycle().take_while(|_| time::Instant::now() < end) {
-        let (is_leader, stopped) = (ensemble.leader().await == id, Instant::now());
+        let (before, is_leader, stopped) = (epoch(ensemble).await, ensemble.leader().await == id, Instant::now());
         ensemble.restart(id);
         // The lab's own wait panics after a minute, which would cost a long run on a busy machine all its results.
         while time::Instant::now() < end && join_all(THREE.map(|id| ensemble.mode(id))).await.contains(&None) {
@@ -93,6 +93,10 @@ async fn restart(ensemble: &Ensemble, end: time::Instant) -> Work {
         restarts += 1;
         // Some probes are to see a member that has just come back.
         sleep(INTERVAL).await;
+        if epoch(ensemble).await > before + u64::from(is_leader) {
+            elections.push(stopped..Instant::now());
+            unplanned += 1;
+        }
     }
-    Work { summary: format!("{restarts} restarts"), elections }
+    Work { summary: format!("{restarts} restarts ({unplanned} with an unplanned election)"), elections }
 }

@@ -20,3 +20,10 @@ pub mod web;
 
 /// The release and the commit that it was built from.
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("ZK_AUTOPILOT_COMMIT"), ")");
+
+/// Makes a property test try the same cases in every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(2181);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -96,7 +96,7 @@ impl Server<'_> {
     /// A number in `conf`.
     pub fn setting(&self, key: &str) -> Result<f64, &'static Gap> {
         self.require_zookeeper()?;
-        let value = self.details.setting(key).and_then(|value| value.trim().parse::<i64>().ok());
+        let value = self.details.setting(key).and_then(|value| value.parse::<i64>().ok());
         value.map(|value| value as f64).ok_or(&gap::NO_CONF)
     }
 

@@ -20,25 +20,27 @@ pub struct Conf {
     pub membership: Option<Membership>,
 }
 
+pub(super) fn setting<'a>(reply: &'a str, key: &str) -> Option<&'a str> {
+    reply.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('=')).map(str::trim)
+}
+
 impl Conf {
     pub fn parse(reply: &str) -> Result<Self, ProbeError> {
         let (settings, membership) = match reply.split_once("\nmembership:") {
             Some((settings, membership)) => (settings, Some(membership)),
             None => (reply, None),
         };
-        let setting = |key: &str| settings.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
-        let port = |key| setting(key).and_then(|port| port.trim().parse().ok());
-        let id = setting("serverId").or(setting("server_id")).and_then(|id| id.trim().parse().ok());
+        let setting = |key: &str| setting(settings, key);
+        let port = |key| setting(key).and_then(|port| port.parse().ok());
+        let id = setting("serverId").or(setting("server_id")).and_then(|id| id.parse().ok());
         let membership = membership.map(str::parse).transpose();
         Ok(Self {
             id: ServerId(id.ok_or_else(|| ProbeError::unexpected(reply))?),
             client_port: port("clientPort"),
             secure_client_port: port("secureClientPort"),
             peer_ports: port("quorumPort").zip(port("electionPort")),
-            min_session_timeout: setting("minSessionTimeout")
-                .and_then(|it| it.trim().parse().ok())
-                .map(Duration::from_millis),
-            data_dirs: ["dataDir", "dataLogDir"].into_iter().filter_map(setting).map(|dir| dir.trim().into()).collect(),
+            min_session_timeout: setting("minSessionTimeout").and_then(|it| it.parse().ok()).map(Duration::from_millis),
+            data_dirs: ["dataDir", "dataLogDir"].into_iter().filter_map(setting).map(String::from).collect(),
             membership: membership.map_err(|problem: String| ProbeError::new(Reason::Malformed, problem))?,
         })
     }

@@ -32,7 +32,7 @@ pub(crate) struct Details {
 impl Details {
     /// A line of `conf`.
     pub fn setting(&self, key: &str) -> Option<&str> {
-        self.conf.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('=')).map(str::trim)
+        super::conf::setting(&self.conf, key)
     }
 }
 

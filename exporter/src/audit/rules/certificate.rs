@@ -62,7 +62,6 @@ fn not_after(der: &[u8]) -> Option<i64> {
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::Index;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -74,11 +73,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(2181),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn a_damaged_certificate_gives_a_date_that_can_be_printed_or_none(edits: [(Index, u8); 2]) {

@@ -3,7 +3,6 @@
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 use super::labels::assert_znode_is_read_back;
 use super::names::assert_clean;
@@ -37,11 +36,7 @@ fn line() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(2181),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn any_reply_gives_clean_unique_finite_samples(lines in vec(prop_oneof![9 => line(), 1 => "(zk_)?(?s:.){0,30}"], 0..60)) {

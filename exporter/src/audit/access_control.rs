@@ -20,6 +20,8 @@ pub(crate) enum Reading {
     OpenAcl,
     /// The ACL names no such right, and the server would have let it write all the same.
     MayWrite,
+    /// It would have been let write, perhaps for its own address or certificate, which it cannot leave out.
+    MayBeNamed,
     /// It was refused.
     Enforced,
     Failed,
@@ -63,6 +65,7 @@ async fn look(client: &Client) -> Result<Reading, Error> {
     let (config, stat) = client.get_data(CONFIG).await?;
     let impossible = if stat.version < -1 { i32::MAX / 2 } else { i32::MIN / 2 };
     match client.set_data(CONFIG, &config, Some(impossible)).await {
+        Ok(_) | Err(Error::BadVersion) if acl.iter().any(names_a_writer_by_connection) => Ok(Reading::MayBeNamed),
         Ok(_) | Err(Error::BadVersion) => Ok(Reading::MayWrite),
         Err(error) => Err(error),
     }
@@ -71,6 +74,10 @@ async fn look(client: &Client) -> Result<Reading, Error> {
 fn grants(entry: &Acl, permission: Permission) -> bool {
     // Whoever administers a znode can grant itself the rest.
     entry.permission().has(permission) || entry.permission().has(Permission::ADMIN)
+}
+
+fn names_a_writer_by_connection(entry: &Acl) -> bool {
+    matches!(entry.scheme(), "ip" | "x509") && entry.permission().has(Permission::WRITE)
 }
 
 /// ZooKeeper takes an empty ACL for an open one.

@@ -180,7 +180,9 @@ fn what_was_not_seen_is_never_called_absent() {
         ["version_loses_writes", "zxid_rollover", "version_end_of_life", "version_known_bugs"]
     );
     assert!(hidden(&Replies::sound().with(&["version=100000000"]).audit()).contains(&"open_reconfig"));
-    assert!(hidden(&Replies::recorded("3.5.10").audit()).contains(&"slow_sync"));
+    let old = Replies::recorded("3.5.10").audit();
+    assert!(["slow_sync", "long_pauses"].iter().all(|kind| hidden(&old).contains(kind)), "{old}");
+    assert!(!old.to_string().contains("jvm.pause.monitor"), "3.5 has no such setting: {old}");
 
     let mut one_down = Replies::sound();
     one_down.0[2].clear();

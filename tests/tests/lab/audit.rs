@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 use zk_lab::{Authority, Ensemble, Program, eventually_ok, promtool_check_metrics};
-use zookeeper_client::{Acls, CreateMode};
+use zookeeper_client::{Acl, Acls, AuthId, CreateMode, Permission};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -112,6 +112,11 @@ async fn enforced_acls_and_fsyncs_are_told_from_their_lack() {
 
     let admin = ensemble.client(1).await;
     admin.auth("digest", format!("super:{}", crate::security::PASSWORD).as_bytes()).await.unwrap();
+    let locked =
+        [Acl::new(Permission::READ, AuthId::anyone()), Acl::new(Permission::ALL, AuthId::new("ip", "127.0.0.0/8"))];
+    admin.set_acl("/zookeeper/config", &locked, None).await.unwrap();
+    let (_, json) = audit(&members);
+    assert!(remedy(&json, "open_reconfig").contains("that the ACL does not name"), "{json:#}");
     admin.set_acl("/zookeeper/config", &Acls::anyone_all(), None).await.unwrap();
     assert!(evidence(&audit(&members).1, "open_reconfig").contains("lets anyone"));
 

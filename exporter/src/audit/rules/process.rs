@@ -51,6 +51,7 @@ fn long_pauses(server: &Server) -> Judgement {
     if server.is_standalone() {
         return Ok(Outcome::Absent);
     }
+    figures.pause.count.ok_or(&gap::NO_FIGURE)?;
     let (longest, limit) = (figures.pause.longest().ok_or(&PAUSES_NOT_TIMED)?, server.limit("syncLimit")?);
     present_if(longest >= limit * PAUSE_SHARE, || {
         format!("it paused for {}, and `syncLimit` x `tickTime` is {}.", time(longest), time(limit))

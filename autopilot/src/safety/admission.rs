@@ -69,7 +69,8 @@ fn difference(view: &View<'_>, member: &Member) -> Option<Difference> {
 fn require_own_data(view: &View<'_>, member: &Member) -> Result<(), Wait> {
     let refuse = |why: &str| {
         FOREIGN_DATA.because(format!(
-            "Leaving {} alone: {why} stop it, move its data directory aside, and start it with this ensemble's config.",
+            "Leaving {} alone: {why} stop it, move its version-2 directories aside, and start it with this \
+             ensemble's config.",
             member.label()
         ))
     };

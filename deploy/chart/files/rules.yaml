@@ -89,8 +89,8 @@ groups:
           summary: >-
             {{ with $labels.ensemble_namespace }}{{ . }}/{{ end }}{{ $labels.ensemble }} has lost most of its data
           description: >-
-            Copy every member's data directory now, and restart none: one may hold the only copy. The leader's zxid has
-            gone back, as when empty members form a quorum. This alert can end while the data is still lost.
+            Copy every member's dataDir and dataLogDir now, and restart none: one may hold the only copy. The leader's
+            zxid has gone back, as when empty members form a quorum. This alert can end while the data is still lost.
           runbook_url: docs/runbooks.md#zookeeperhistorylost
 
       # Where one side is empty, ZookeeperHistoryLost has the more urgent advice.
@@ -112,15 +112,13 @@ groups:
             writes. Keep clients away from the side with the wrong data, and do not let it rejoin on that data.
           runbook_url: docs/runbooks.md#zookeepersplitbrain
 
-      # Members can be compared only while they are at one zxid, so three sightings count, in a row or not.
       - alert: ZookeeperDataDivergent
         expr: |
           max by (ensemble, ensemble_namespace, namespace) (label_replace(
-            sum_over_time(zookeeper_ensemble_finding{kind="data_divergent"}[10m]),
-            "namespace", "$1", "ensemble_namespace", "(.+)"
-          )) >= 3
+            zookeeper_ensemble_finding{kind="data_divergent"}, "namespace", "$1", "ensemble_namespace", "(.+)"
+          )) == 1
           unless on (ensemble, ensemble_namespace, namespace) label_replace(
-            max_over_time(zookeeper_ensemble_finding{kind=~"split_brain|history_lost"}[10m]) == 1,
+            zookeeper_ensemble_finding{kind=~"split_brain|history_lost"} == 1,
             "namespace", "$1", "ensemble_namespace", "(.+)"
           )
         for: 1m
@@ -134,13 +132,16 @@ groups:
             restart does not cure it.
           runbook_url: docs/runbooks.md#zookeeperdatadivergent
 
-      # Without a quorum, the outage has its own alert.
+      # A lost quorum and a stalled member have their own alerts.
       - alert: ZookeeperCanaryFailing
         expr: |
           max by (ensemble, ensemble_namespace, namespace) (label_replace(
             zookeeper_ensemble_canary_success and ignoring (state) zookeeper_ensemble_quorum{state="held"} == 1,
             "namespace", "$1", "ensemble_namespace", "(.+)"
           )) == 0
+          unless on (ensemble, ensemble_namespace, namespace) label_replace(
+            zookeeper_ensemble_finding{kind="member_stalled"} == 1, "namespace", "$1", "ensemble_namespace", "(.+)"
+          )
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -148,7 +149,7 @@ groups:
             The canary of {{ with $labels.ensemble_namespace }}{{ . }}/{{ end }}{{ $labels.ensemble }} fails
           description: >-
             Check the exporter's credentials and its log. The members show no stall, but nothing proves that writes
-            commit.
+            commit through each of them.
           runbook_url: docs/runbooks.md#zookeepercanaryfailing
 
       # Three voters have no tolerance for the whole of a rolling restart.

@@ -32,7 +32,7 @@ tests:
       - {alertname: ZookeeperExporterBlind, eval_time: 14m, exp_alerts: []}
       - {alertname: ZookeeperWritesStalled, eval_time: 15m, exp_alerts: []}
 
-  - name: ZookeeperCanaryFailing fires if no replica gets one through, and not during an outage
+  - name: ZookeeperCanaryFailing fires if no replica gets one through, and not during an outage or a stall
     interval: 1m
     input_series:
       - series: 'zookeeper_ensemble_canary_success{ensemble="orders", ensemble_namespace="prod", instance="a"}'
@@ -51,6 +51,12 @@ tests:
         values: 1x24
       - series: 'zookeeper_ensemble_quorum{state="held", ensemble="orders", ensemble_namespace="test", instance="b"}'
         values: 1x24
+      - series: 'zookeeper_ensemble_canary_success{ensemble="stalled", instance="a"}'
+        values: 0x24
+      - series: 'zookeeper_ensemble_quorum{state="held", ensemble="stalled", instance="a"}'
+        values: 1x24
+      - series: 'zookeeper_ensemble_finding{kind="member_stalled", ensemble="stalled", instance="a"}'
+        values: 1x24
       - series: 'zookeeper_ensemble_canary_success{ensemble="lost", instance="a"}'
         values: 0x24
       - series: 'zookeeper_ensemble_quorum{state="held", ensemble="lost", instance="a"}'
@@ -65,7 +71,7 @@ tests:
               summary: The canary of prod/orders fails
               description: >-
                 Check the exporter's credentials and its log. The members show no stall, but nothing proves that writes
-                commit.
+                commit through each of them.
               runbook_url: docs/runbooks.md#zookeepercanaryfailing
       - {alertname: ZookeeperWritesStalled, eval_time: 10m, exp_alerts: []}
       - {alertname: ZookeeperCanaryFailing, eval_time: 15m, exp_alerts: []}
@@ -96,21 +102,22 @@ tests:
             exp_annotations:
               summary: prod/orders has lost most of its data
               description: >-
-                Copy every member's data directory now, and restart none: one may hold the only copy. The leader's zxid
-                has gone back, as when empty members form a quorum. This alert can end while the data is still lost.
+                Copy every member's dataDir and dataLogDir now, and restart none: one may hold the only copy. The
+                leader's zxid has gone back, as when empty members form a quorum. This alert can end while the data is
+                still lost.
               runbook_url: docs/runbooks.md#zookeeperhistorylost
       - {alertname: ZookeeperSplitBrain, eval_time: 9m, exp_alerts: []}
       - {alertname: ZookeeperDataDivergent, eval_time: 9m, exp_alerts: []}
       - {alertname: ZookeeperHistoryLost, eval_time: 10m, exp_alerts: []}
       - {alertname: ZookeeperDataDivergent, eval_time: 12m, exp_alerts: []}
 
-  - name: ZookeeperDataDivergent fires once for all sides, also if they are seldom at one zxid, and not for one sighting
+  - name: ZookeeperDataDivergent fires once for all sides, ends with the finding, and does not fire for one that passes
     interval: 1m
     input_series:
       - series: 'zookeeper_ensemble_finding{kind="data_divergent", ensemble="orders", ensemble_namespace="prod", instance="a"}'
-        values: 1 0 1 0 1 0 1 0x19
+        values: 1x6 0x18
       - series: 'zookeeper_ensemble_finding{kind="data_divergent", ensemble="orders", ensemble_namespace="prod", instance="b"}'
-        values: 1 0 1 0 1 0 1 0x19
+        values: 1x6 0x18
       - series: 'zookeeper_member_finding{kind="data_divergent", ensemble="orders", ensemble_namespace="prod", member="zk1", instance="a"}'
         values: 1x6 stale
       - series: 'zookeeper_member_finding{kind="data_divergent", ensemble="orders", ensemble_namespace="prod", member="zk2", instance="a"}'
@@ -118,9 +125,9 @@ tests:
       - series: 'zookeeper_ensemble_finding{kind="data_divergent", ensemble="orders", ensemble_namespace="test", instance="a"}'
         values: 1 0x25
     alert_rule_test:
-      - {alertname: ZookeeperDataDivergent, eval_time: 4m, exp_alerts: []}
+      - {alertname: ZookeeperDataDivergent, eval_time: 0m, exp_alerts: []}
       - alertname: ZookeeperDataDivergent
-        eval_time: 5m
+        eval_time: 1m
         exp_alerts:
           - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
@@ -129,4 +136,4 @@ tests:
                 Copy and compare the members' data before you restart or wipe any. The majority may be the wrong side,
                 and a restart does not cure it.
               runbook_url: docs/runbooks.md#zookeeperdatadivergent
-      - {alertname: ZookeeperDataDivergent, eval_time: 20m, exp_alerts: []}
+      - {alertname: ZookeeperDataDivergent, eval_time: 7m, exp_alerts: []}

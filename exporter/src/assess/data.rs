@@ -15,9 +15,9 @@ pub(super) const DATA_DIVERGENT: AnyKind = AnyKind {
     name: "data_divergent",
     title: "The members hold different data",
     health: Health::Degraded,
-    advice: "Copy every member's data directory before anything is restarted. Then compare the sides: the majority or \
-             the leader may be the one that has lost data. Move the wrong side's data aside while a member of the \
-             right side leads, so that it syncs afresh. A restart alone cures nothing.",
+    advice: "Copy every member's dataDir and dataLogDir before anything is restarted. Then compare the sides: the \
+             majority or the leader may be the one that has lost data. Move the wrong side's version-2 directories \
+             aside while a member of the right side leads, so that it syncs afresh. A restart alone cures nothing.",
     released: Some(FindingKind::DigestMismatch),
 };
 

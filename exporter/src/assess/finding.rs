@@ -104,8 +104,8 @@ impl FindingKind {
             }
             Self::SplitBrain => {
                 "Check that the list holds one ensemble only. If it does, choose the side to keep by its data, not by \
-                 its number of members. Keep clients away from the other, stop it, move its data directory aside, and \
-                 start it with the config of the side that stays. It must not rejoin on its own data."
+                 its number of members. Keep clients away from the other, stop it, move its version-2 directories \
+                 aside, and start it with the config of the side that stays. It must not rejoin on its own data."
             }
             Self::QuorumUnknown => {
                 "Check the addresses, the client port, DNS and firewalls from this host. The ensemble may be fine."
@@ -140,8 +140,9 @@ impl FindingKind {
             Self::DuplicateAddress => "List each member once.",
             Self::AmbiguousAddress => "List each member by an address of its own, not by a load balancer or a Service.",
             Self::DigestMismatch => {
-                "Copy its data directory, and find the cause in its log: the leader may be the one that is wrong. If \
-                 not, stop it, move its data aside and let it sync again. The finding stays until the member restarts."
+                "Copy its dataDir and dataLogDir, and find the cause in its log: the leader may be the one that is \
+                 wrong. If not, stop it, move its version-2 directories aside and let it sync again. The finding stays \
+                 until the member restarts."
             }
             Self::SharedFailureDomain => {
                 "Spread the pods with anti-affinity or topologySpreadConstraints. It takes three nodes or zones to \

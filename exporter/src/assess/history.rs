@@ -13,8 +13,8 @@ pub(super) const HISTORY_LOST: AnyKind = AnyKind {
     name: "history_lost",
     title: "The ensemble has lost its data",
     health: Health::Degraded,
-    advice: "Copy the data directory of every member that has not joined: it may be the only copy, and joining can \
-             truncate it. Keep clients away from the members that serve. Nothing, if the ensemble was emptied or \
+    advice: "Copy dataDir and dataLogDir of every member that has not joined: it may have the only copy, and joining \
+             can truncate it. Keep clients away from the members that serve. Nothing, if the ensemble was emptied or \
              restored on purpose.",
     released: Some(FindingKind::DigestMismatch),
 };

@@ -27,6 +27,7 @@ mod owner;
 mod reach;
 mod repair;
 mod resource;
+mod runbooks;
 mod scraping;
 mod security;
 mod servers;

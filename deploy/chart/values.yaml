@@ -111,5 +111,5 @@ affinity: {}
 topologySpreadConstraints: []
 
 test:
-  # For `helm test`: any image with wget.
+  # For `helm test`: any image with sh, timeout and wget.
   image: busybox:1.37

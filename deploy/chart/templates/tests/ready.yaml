@@ -18,5 +18,10 @@ spec:
     - name: ready
       image: {{ .Values.test.image }}
       imagePullPolicy: IfNotPresent
-      command: [timeout, "20", wget, -O, "-", "http://{{ $name }}:{{ include "zk-autopilot.port" . }}/readyz"]
+      # Just after an upgrade, the Service may still lead to a pod that has gone.
+      command:
+        - sh
+        - -c
+        - for _ in 1 2 3 4 5; do timeout 4 wget -O - "$0" && exit; sleep 1; done; exit 1
+        - "http://{{ $name }}:{{ include "zk-autopilot.port" . }}/readyz"
       {{- pick .Values "resources" "securityContext" | toYaml | nindent 6 }}

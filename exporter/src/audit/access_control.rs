@@ -20,8 +20,8 @@ pub(crate) enum Reading {
     OpenAcl,
     /// The ACL names no such right, and the server would have let it write all the same.
     MayWrite,
-    /// It would have been let write, perhaps for its own address or certificate, which it cannot leave out.
-    MayBeNamed,
+    /// It may write, and an `ip` or `x509` entry of the ACL may be why. Those need no password.
+    MayWriteByIpOrX509,
     /// It was refused.
     Enforced,
     Failed,
@@ -65,7 +65,7 @@ async fn look(client: &Client) -> Result<Reading, Error> {
     let (config, stat) = client.get_data(CONFIG).await?;
     let impossible = if stat.version < -1 { i32::MAX / 2 } else { i32::MIN / 2 };
     match client.set_data(CONFIG, &config, Some(impossible)).await {
-        Ok(_) | Err(Error::BadVersion) if acl.iter().any(names_a_writer_by_connection) => Ok(Reading::MayBeNamed),
+        Ok(_) | Err(Error::BadVersion) if acl.iter().any(lets_ip_or_x509_write) => Ok(Reading::MayWriteByIpOrX509),
         Ok(_) | Err(Error::BadVersion) => Ok(Reading::MayWrite),
         Err(error) => Err(error),
     }
@@ -76,7 +76,7 @@ fn grants(entry: &Acl, permission: Permission) -> bool {
     entry.permission().has(permission) || entry.permission().has(Permission::ADMIN)
 }
 
-fn names_a_writer_by_connection(entry: &Acl) -> bool {
+fn lets_ip_or_x509_write(entry: &Acl) -> bool {
     matches!(entry.scheme(), "ip" | "x509") && entry.permission().has(Permission::WRITE)
 }
 

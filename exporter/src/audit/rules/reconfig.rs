@@ -31,7 +31,7 @@ const SESSION_FAILED: Gap = Gap {
     remedy: "Run `getAcl /zookeeper/config` in zkCli.sh, and look for `skipACL` in zoo.cfg and the JVM's flags.",
 };
 
-const MAY_BE_NAMED: Gap = Gap {
+const IP_OR_X509_ACL: Gap = Gap {
     reason: "This client may write /zookeeper/config, whose ACL may name its address or its certificate.",
     remedy: "Audit from an address, and with a certificate, that the ACL does not name.",
 };
@@ -48,7 +48,7 @@ fn open(evidence: &Evidence) -> Judgement {
     let cause = match evidence.reading.ok_or(&NO_SESSION)? {
         Reading::Enforced => return Ok(Outcome::Absent),
         Reading::Failed => return Err(&SESSION_FAILED),
-        Reading::MayBeNamed => return Err(&MAY_BE_NAMED),
+        Reading::MayWriteByIpOrX509 => return Err(&IP_OR_X509_ACL),
         Reading::OpenAcl => "The ACL of /zookeeper/config lets anyone change it.".to_owned(),
         Reading::MayWrite => "A session with no password may write /zookeeper/config, as `skipACL` allows.".to_owned(),
     };

@@ -23,6 +23,9 @@ use round::{Results, Round};
 /// Between the probes of a command that has seen work waiting.
 const PAUSE: Duration = Duration::from_millis(250);
 
+/// A probe ends this long after its deadline only if this process did not run, as when its machine was suspended.
+const OVERRUN: Duration = Duration::from_secs(1);
+
 /// What the user has asked for or said, beside how to reach the members.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -68,6 +71,7 @@ impl Survey {
     }
 
     /// Probes `declared`, and any other server in their config whose address `may_probe` allows, all within `timeout`.
+    /// If this process was paused past that, it starts over once.
     pub async fn verdict(
         &mut self,
         declared: &[Target],
@@ -110,13 +114,21 @@ impl Survey {
         declared: &[Target],
         access: &Access,
         timeout: Duration,
-        may_probe: impl Fn(&Address) -> bool,
+        mut may_probe: impl Fn(&Address) -> bool,
     ) -> Verdict {
-        let (start, SurveyOptions { canary: sends_canary, members_are_voters }) = (Instant::now(), self.options);
+        let (mut start, SurveyOptions { canary: sends_canary, members_are_voters }) = (Instant::now(), self.options);
         let reading_due = self.readings.is_due(access.config_refresh, start);
         let canary_due = sends_canary && self.canaries.take_turn(start);
-        let round = Round::new(self, declared, access, may_probe, start + timeout);
-        let Results { mut members, reading, canary, names } = round.run(reading_due, canary_due).await;
+        let mut round = async |start| {
+            Round::new(self, declared, access, &mut may_probe, start + timeout).run(reading_due, canary_due).await
+        };
+        let mut results = round(start).await;
+        // Its timeouts then say nothing about the members, which we may not even have asked.
+        if start.elapsed() > timeout + OVERRUN {
+            start = Instant::now();
+            results = round(start).await;
+        }
+        let Results { mut members, reading, canary, names } = results;
 
         let read = reading.as_ref().map(Result::is_ok);
         reading.into_iter().for_each(|reading| self.recollection.take_reading(reading));

@@ -51,7 +51,7 @@ pub(super) struct Round<'a, F> {
     results: Results,
 }
 
-impl<'a, F: Fn(&Address) -> bool> Round<'a, F> {
+impl<'a, F: FnMut(&Address) -> bool> Round<'a, F> {
     pub fn new(survey: &'a Survey, declared: &[Target], access: &'a Access, may_probe: F, deadline: Instant) -> Self {
         let frontier = Frontier::new(declared, &survey.recollection, access.tls.is_some());
         let (running, reading_due, asking, asked, looked_up, results) = Default::default();

@@ -1,5 +1,7 @@
 //! Real set-ups that are easily misread.
 
+use std::time::Duration;
+
 use tokio::net::TcpStream;
 use zk_lab::{Ensemble, Program, StandIn, Writer, eventually};
 
@@ -8,11 +10,13 @@ use crate::stalls::{ALL, await_code, await_first, check, kinds};
 #[tokio::test]
 async fn one_of_two_voters_is_a_quorum_with_an_oracle() {
     let oracle = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&oracle, "1").unwrap();
+    // Both read this file. If it said yes at the start, each could elect itself before it hears the other.
+    std::fs::write(&oracle, "0").unwrap();
     let builder = Ensemble::builder().voters(2).setting("reconfigEnabled", "false");
     let ensemble = builder.setting("oraclePath", oracle.path().to_str().unwrap()).start().await;
     let leader = ensemble.leader().await;
     let writer = Writer::start_on(&ensemble, &[leader]);
+    std::fs::write(&oracle, "1").unwrap();
     ensemble.kill(3 - leader);
     let is_alone = async || ensemble.word(leader, "mntr").await?.contains("zk_synced_followers\t0").then_some(());
     eventually("the leader to miss its follower", is_alone).await;
@@ -85,6 +89,24 @@ async fn a_frozen_member_is_not_called_stopped() {
     let verdict = check(&member.address(), &["--timeout", "500ms"]).await;
     assert_eq!(kinds(&verdict), ["quorum_unknown", "member_down"]);
     assert!(verdict["findings"][1]["message"].as_str().unwrap().contains("frozen or starting"), "{verdict}");
+}
+
+#[tokio::test]
+async fn a_member_is_not_blamed_for_a_probe_that_ran_out_while_we_were_paused() {
+    let member = StandIn::start().await;
+    let exporter = Program::serve("zk-exporter", ["--members", &member.address(), "--timeout", "3s"], &[]).await;
+    member.freeze();
+    let pause = async {
+        member.await_probes(1).await;
+        exporter.freeze();
+        // The length of the pause is the fault.
+        tokio::time::sleep(Duration::from_secs(5)).await;
+        exporter.thaw();
+        member.await_probes(2).await;
+        member.thaw();
+    };
+    let (is_up, ()) = tokio::join!(exporter.metric("zookeeper_member_up", &[]), pause);
+    assert_eq!(is_up, Some(1.0));
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use zk_exporter::discover::Address;
 
 use super::config::Installation;
 use super::state::StateDir;
-use crate::layers::model::{DataFiles, LocalMember, MemberList, ObstacleKind, OwnStop, Wait, wait_reasons};
+use crate::layers::model::{DataFiles, LocalMember, MemberList, ObstacleKind, OwnStop, Room, Wait, wait_reasons};
 
 wait_reasons! {
     /// The files that `--local.config` names do not show which member is this host's.
@@ -102,8 +102,10 @@ impl HostMember {
 
 pub(super) fn describe(installation: &Installation, address: Address) -> LocalMember {
     let files_uid = format!("{:016x}{:016x}", installation.files.fingerprint, installation.data_fingerprint());
-    let (room, process) = (installation.room(), installation.process());
-    let free = installation.spaces().and_then(|spaces| Some(spaces.first()?.free_bytes));
+    let (spaces, process) = (installation.spaces().unwrap_or_default(), installation.process());
+    // Where it cannot be measured, it may be too little.
+    let room = spaces.iter().map(|space| space.room).min().unwrap_or(Room::Short);
+    let free = spaces.first().map(|space| space.free_bytes);
     LocalMember { room, free, process, ..LocalMember::new(address, installation.files.clone(), files_uid) }
 }
 

@@ -41,8 +41,8 @@ pub use managed::{Managed, managed, wanted_managed};
 pub use outage::{is_witnessed, risk_of_restart};
 pub use pods::EPHEMERAL_VOLUME;
 pub use preconditions::{
-    CONFIGS_DIFFER, LEADER_UNREADABLE, NO_MAJORITY, UNSAFE, VIEW_INCOMPLETE, reconfig_disabled, require_changeable,
-    with_dynamic_config, with_leader,
+    CONFIGS_DIFFER, LEADER_UNREADABLE, NO_MAJORITY, RECONFIG_DISABLED, SECURE_CLIENT_LINES, UNSAFE, VIEW_INCOMPLETE,
+    WEIGHTED_QUORUM, reconfig_disabled, require_changeable, with_dynamic_config, with_leader,
 };
 pub use proposal::{in_need_of_new_data, rebuild_proposal, restart_proposal};
 pub use removal::{NOT_DEAD_YET, require_silence};

@@ -88,9 +88,8 @@ impl Membership {
 
     pub fn has_same_servers(&self, other: &Self) -> bool {
         let same = |(a, b): (&Server, &Server)| {
-            let election_ports =
-                |server: &Server| server.peers.iter().map(|peer| peer.election_port).collect::<BTreeSet<_>>();
-            a.seat == b.seat && a.is_same_peer(b) && !election_ports(a).is_disjoint(&election_ports(b))
+            let mut pairs = a.peers.iter().cartesian_product(&b.peers);
+            a.seat == b.seat && a.is_same_peer(b) && pairs.any(|(a, b)| a.election_port == b.election_port)
         };
         self.weights == other.weights
             && self.servers.len() == other.servers.len()

@@ -104,7 +104,7 @@ impl Server {
 
 /// Whether a line of `config` has a secure client address, which that line would lose if it were written back.
 pub(crate) fn has_secure_client(config: &str) -> bool {
-    config.lines().any(|line| line.starts_with("server.") && line.matches(';').count() == 2)
+    config.lines().any(|line| line.starts_with("server.") && line.bytes().filter(|&it| it == b';').count() == 2)
 }
 
 fn parse_peer(text: &str) -> Option<PeerAddress> {

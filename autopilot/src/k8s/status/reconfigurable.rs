@@ -8,13 +8,16 @@ use zk_exporter::process::duration::show;
 use super::subject::Subject;
 use super::verdict::{Verdict, unknown, verdict};
 use crate::layers::k8s::secrets::CREDENTIALS_UNUSABLE;
-use crate::layers::model::{DesiredState, Wait, WaitKind};
+use crate::layers::k8s::workload::FOREIGN_DEPLOYER;
+use crate::layers::model::{DesiredState, Wait, WaitKind, WaitReason};
 use crate::layers::report::Report;
-use crate::layers::safety::{LEADER_UNREADABLE, UNSAFE, require_changeable};
+use crate::layers::safety::{
+    LEADER_UNREADABLE, RECONFIG_DISABLED, SECURE_CLIENT_LINES, UNSAFE, WEIGHTED_QUORUM, require_changeable,
+};
 
 /// The planner's reasons that rule out no eviction.
-const OF_RECONFIGS: [&str; 5] =
-    ["foreign_deployer", "reconfig_disabled", "leader_unreadable", "weighted_quorum", "secure_client_lines"];
+const OF_RECONFIGS: [WaitReason; 5] =
+    [FOREIGN_DEPLOYER, RECONFIG_DISABLED, LEADER_UNREADABLE, WEIGHTED_QUORUM, SECURE_CLIENT_LINES];
 
 /// A reason in snake case, and a message.
 #[derive(Clone)]
@@ -56,7 +59,7 @@ pub(super) fn can_reconfigure(desired: &DesiredState) -> String {
 
 pub(super) fn of_every_repair(report: &Report, desired: &DesiredState, subject: &Subject<'_>) -> Vec<Obstacle> {
     let is_lasting = |wait: &&Wait| wait.reason.kind == WaitKind::Unrepairable || wait.reason == CREDENTIALS_UNUSABLE;
-    let waiting = report.decision.wait().filter(|wait| !OF_RECONFIGS.contains(&wait.reason.name));
+    let waiting = report.decision.wait().filter(|wait| !OF_RECONFIGS.contains(&wait.reason));
     let conf = leader(report).and_then(|leader| leader.probe.as_ref()?.conf.as_ref().ok());
     let too_long = conf.and_then(|conf| conf.min_session_timeout).filter(|&it| it > subject.lease_duration / 2);
     let unfenced = too_long.map(|least| {
@@ -71,7 +74,7 @@ pub(super) fn of_every_repair(report: &Report, desired: &DesiredState, subject: 
 /// The planner's own reason comes first, so that it is the one that `kubectl get` shows. The planner gives none while
 /// it waits for another repair.
 pub(super) fn of_reconfigs(report: &Report, desired: &DesiredState) -> Vec<Obstacle> {
-    let waiting = report.decision.wait().filter(|wait| OF_RECONFIGS.contains(&wait.reason.name));
+    let waiting = report.decision.wait().filter(|wait| OF_RECONFIGS.contains(&wait.reason));
     let deployer = desired.members.stateful_set().and_then(|set| set.static_deployer.as_ref());
     let given = waiting.into_iter().chain(deployer).cloned().map(Obstacle::from);
     let seen = leader(report).filter(|_| deployer.is_none()).and_then(|leader| of_leader(report, leader));

@@ -8,40 +8,33 @@ use super::subject::Subject;
 use super::verdict::{Verdict, unknown, verdict};
 use crate::layers::k8s::evict::FORBIDDEN;
 use crate::layers::model::{DesiredState, Grant, Setting, StatefulSetState, Storage};
-use crate::layers::repairs::REPAIRS;
+use crate::layers::repairs::{REPAIRS, Repair};
 use crate::layers::report::Report;
-use crate::layers::safety::EPHEMERAL_VOLUME;
+use crate::layers::safety::{Consent, EPHEMERAL_VOLUME};
 
-/// A setting under `spec.repairs`, with the names of its grants and the least that the data must be kept on.
-struct Needs {
-    setting: Setting,
-    grants: &'static [&'static str],
-    storage: Storage,
+/// Those under `spec.repairs`.
+const SETTINGS: [Setting; 3] = [Setting::Restart, Setting::Hung, Setting::Rebuild];
+
+fn grants_of(setting: Setting) -> impl Iterator<Item = &'static Grant> {
+    let has_setting = move |repair: &&&Repair| matches!(repair.terms.consent, Consent::Setting(it, _) if it == setting);
+    REPAIRS.iter().filter(has_setting).flat_map(|repair| repair.grants)
 }
 
-const SETTINGS: [Needs; 3] = [
-    Needs { setting: Setting::Restart, grants: &["evictions"], storage: Storage::Fixed },
-    Needs { setting: Setting::Hung, grants: &["evictions"], storage: Storage::Fixed },
-    Needs { setting: Setting::Rebuild, grants: &["evictions", "volumes"], storage: Storage::Templated },
-];
-
-impl Needs {
-    fn is_on(&self, desired: &DesiredState) -> bool {
-        desired.consents.allows(self.setting)
-    }
-}
-
-/// The rights that the repairs which are on need.
+/// The rights that the repairs which are on need. A grant gives all that is under its name.
 pub fn needed_grants(desired: &DesiredState) -> impl Iterator<Item = &'static Grant> {
-    let is_needed = |grant: &&Grant| SETTINGS.iter().any(|it| it.is_on(desired) && it.grants.contains(&grant.name));
+    let is_needed = |grant: &&Grant| SETTINGS.into_iter().any(|setting| needs(desired, setting, grant));
     REPAIRS.iter().flat_map(|repair| repair.grants).filter(is_needed).unique_by(|grant| grant.resource)
+}
+
+fn needs(desired: &DesiredState, setting: Setting, grant: &Grant) -> bool {
+    desired.consents.allows(setting) && grants_of(setting).any(|it| it.name == grant.name)
 }
 
 pub(super) fn repairable(report: &Report, subject: &Subject<'_>) -> Verdict {
     let Ok(desired) = &report.spec.desired else { return unknown(report) };
     let (general, reconfig) = (of_every_repair(report, desired, subject), of_reconfigs(report, desired));
-    let (on, off): (Vec<_>, Vec<_>) = SETTINGS.iter().partition(|needs| needs.is_on(desired));
-    let own = |needs: &&Needs| of_setting(needs, report, desired, subject);
+    let (on, off): (Vec<_>, Vec<_>) = SETTINGS.into_iter().partition(|it| desired.consents.allows(*it));
+    let own = |setting: &Setting| of_setting(*setting, report, desired, subject);
     let lacking = on.iter().flat_map(own).collect_vec();
 
     let decisive = general.iter().chain(&lacking).chain(reconfig.iter().filter(|_| on.is_empty())).next();
@@ -56,9 +49,9 @@ pub(super) fn repairable(report: &Report, subject: &Subject<'_>) -> Verdict {
         return until_grants_are_known(report, subject);
     }
 
-    let names = |settings: &[&Needs], works: bool| {
-        let chosen = settings.iter().filter(|needs| has_leader && own(needs).is_empty() == works);
-        Some(chosen.map(|needs| format!("repairs.{}", needs.setting)).join(", ")).filter(|names| !names.is_empty())
+    let names = |settings: &[Setting], works: bool| {
+        let chosen = settings.iter().filter(|setting| has_leader && own(setting).is_empty() == works);
+        Some(chosen.map(|setting| format!("repairs.{setting}")).join(", ")).filter(|names| !names.is_empty())
     };
     let has_pods = desired.members.is_stateful_set();
     let sentences = [
@@ -83,33 +76,31 @@ fn until_grants_are_known(report: &Report, subject: &Subject<'_>) -> Verdict {
     }
 }
 
-fn of_setting(needs: &Needs, report: &Report, desired: &DesiredState, subject: &Subject<'_>) -> Vec<Obstacle> {
-    let name = needs.setting;
+fn of_setting(name: Setting, report: &Report, desired: &DesiredState, subject: &Subject<'_>) -> Vec<Obstacle> {
     let Some(set) = desired.members.stateful_set() else {
         return vec![Obstacle("no_pods", format!("repairs.{name} needs spec.statefulSet or spec.pravega."))];
     };
-    let is_missing = |(grant, is_granted): &&(&Grant, Option<bool>)| {
-        needs.is_on(desired) && needs.grants.contains(&grant.name) && *is_granted == Some(false)
-    };
+    let is_missing =
+        |(grant, is_granted): &&(&Grant, Option<bool>)| needs(desired, name, grant) && *is_granted == Some(false);
     let missing = subject.grants.iter().filter(is_missing).unique_by(|(grant, _)| grant.name);
     let forbidden = missing.map(|(Grant { name: grant, resource, .. }, _)| {
         let namespace = &set.namespace;
         FORBIDDEN.because(format!("repairs.{name} needs the {grant} grant in namespace {namespace}, for {resource}."))
     });
-    let unfit = of_storage(needs, report, set).map(|why| EPHEMERAL_VOLUME.because(format!("repairs.{name} {why}.")));
+    let unfit = of_storage(name, report, set).map(|why| EPHEMERAL_VOLUME.because(format!("repairs.{name} {why}.")));
     forbidden.chain(unfit).map(Obstacle::from).collect()
 }
 
-fn of_storage(needs: &Needs, report: &Report, set: &StatefulSetState) -> Option<String> {
+fn of_storage(setting: Setting, report: &Report, set: &StatefulSetState) -> Option<String> {
     let confs = report.assessment.members.iter().filter_map(|member| member.probe.as_ref()?.conf.as_ref().ok());
     let Some(dirs) = confs.map(|conf| &conf.data_dirs).chain([&set.data_dirs]).find(|dirs| !dirs.is_empty()) else {
         let why = "must know where the data is, and the pod template does not show it: add conf to the whitelist";
         return report.assessment.leading_member().map(|_| why.to_owned());
     };
-    let place = match needs.storage {
-        Storage::Templated => "claims from volumeClaimTemplates",
-        _ => "claims or NFS",
+    let (least, place) = match setting {
+        Setting::Rebuild => (Storage::Templated, "claims from volumeClaimTemplates"),
+        _ => (Storage::Fixed, "claims or NFS"),
     };
-    let is_unfit = set.pods.values().any(|pod| pod.storage(dirs) < needs.storage);
+    let is_unfit = set.pods.values().any(|pod| pod.storage(dirs) < least);
     is_unfit.then(|| format!("needs {} to be on {place}", dirs.iter().unique().join(" and ")))
 }

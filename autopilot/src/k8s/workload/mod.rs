@@ -13,7 +13,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-pub use deployer::Deployer;
+pub use deployer::{Deployer, FOREIGN_DEPLOYER};
 pub use facts::Workload;
 pub use pod::PodFacts;
 pub use pravega::ClusterFacts;

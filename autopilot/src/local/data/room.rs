@@ -24,11 +24,6 @@ pub struct Space {
 }
 
 impl Installation {
-    /// `Short` where it cannot be measured.
-    pub fn room(&self) -> Room {
-        self.spaces().into_iter().flatten().map(|space| space.room).min().unwrap_or(Room::Short)
-    }
-
     /// One for each file system, that of `dataDir` first.
     pub(in crate::layers::local) fn spaces(&self) -> Option<Vec<Space>> {
         let listing = self.listing().ok()?;

@@ -3,6 +3,7 @@
 mod builder;
 mod config;
 mod files;
+mod jdwp;
 mod session;
 mod sync;
 mod threads;
@@ -38,7 +39,7 @@ pub struct Ensemble {
 struct Member {
     process: Process,
     frozen: bool,
-    debugger: Option<threads::Debugger>,
+    debugger: Option<jdwp::Debugger>,
 }
 
 impl Ensemble {

@@ -52,7 +52,11 @@ impl HostMember {
                 Action::Start(_) if local.process.is_some() => return Ok(Outcome::Stale),
                 Action::Start(_) => self.start(&local).await?,
                 Action::RewriteConfig(_, lines) => self.change(move || installation.rewrite_config(&lines)).await?,
-                Action::SetDataAside(..) => self.change(move || installation.set_data_aside()).await?,
+                Action::SetDataAside(..) => {
+                    self.change(move || installation.set_data_aside()).await?;
+                    let noted = self.state.update(|state| state.stop.iter_mut().for_each(|stop| stop.emptied = true));
+                    noted.unwrap_or_else(|why| warn!("{why}"));
+                }
             }
             Ok(Outcome::Applied)
         };

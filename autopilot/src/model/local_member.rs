@@ -34,21 +34,27 @@ pub struct OwnStop {
     pub process: Option<String>,
     /// The approved rebuild that it is for.
     pub approval: Option<String>,
+    /// Whether we have set its data aside since.
+    #[serde(default)]
+    pub emptied: bool,
 }
 
 impl OwnStop {
     pub fn new(local: &LocalMember, approval: Option<String>) -> Self {
-        Self { process: local.process.as_ref().map(|process| process.uid.clone()), approval }
+        Self { process: local.process.as_ref().map(|process| process.uid.clone()), approval, emptied: false }
     }
 
-    /// Whether the member runs anew, or has come through it.
+    /// Whether the member runs anew, or has come through it. Data that it has got since we emptied it shows that
+    /// someone else has started it, and no approval was given for that data.
     pub fn is_over(&self, local: &LocalMember, assessment: &Verdict) -> bool {
         let member = assessment.member_at(&local.address);
         let is_well = member.is_some_and(|member| assessment.trusts(member)) && assessment.quorum == Quorum::Held;
         let is_new = |process: &ServerProcess| {
             Some(&process.uid) != self.process.as_ref() && (process.has_pid || member.is_some_and(Member::is_up))
         };
-        local.process.as_ref().is_some_and(|process| is_well || is_new(process))
+        let is_readable = local.obstacles().all(|obstacle| obstacle.kind != ObstacleKind::Unreadable);
+        let has_new_data = self.emptied && is_readable && local.data.as_ref().is_some_and(|data| !data.is_empty);
+        has_new_data || local.process.as_ref().is_some_and(|process| is_well || is_new(process))
     }
 }
 

@@ -24,6 +24,16 @@ fn our_stop_lasts_while_only_the_sockets_of_a_killed_process_are_left() {
 }
 
 #[test]
+fn our_stop_and_its_approval_end_once_the_member_that_we_emptied_has_data_again() {
+    let (mut local, assessment) = (third(), Sketch::new(&[1, 2, 3], &[]).with(Down, &[3]).assess());
+    let mut stop = OwnStop::new(&local, Some("approved".into()));
+    for (emptied, is_empty, is_over) in [(false, false, false), (true, true, false), (true, false, true)] {
+        (stop.emptied, local.data.get_or_insert_default().is_empty) = (emptied, is_empty);
+        assert_eq!(stop.is_over(&local, &assessment), is_over);
+    }
+}
+
+#[test]
 fn the_room_for_new_data_goes_by_the_leaders_tree() {
     let sketch = Sketch::new(&[1, 2, 3], &[]).with(Down, &[3]);
     let size = |word| if word == Word::Mntr { "zk_approximate_data_size\t5000\nzk_znode_count\t10\n" } else { "" };

@@ -37,7 +37,11 @@ pub async fn execute(shared: &Shared, me: usize, id: Id, action: &Action) -> Out
             Action::Stop(_, approval) => stop(approval.clone()).await?,
             Action::Start(_) => start().await?,
             Action::RewriteConfig(_, lines) => shared.get().zk.server(id).config = config_of(lines),
-            _ => shared.get().zk.wipe(id),
+            _ => {
+                let world = &mut *shared.get();
+                world.zk.wipe(id);
+                world.hosts[id].own_stop.iter_mut().for_each(|stop| stop.emptied = true);
+            }
         }
         Some(())
     };

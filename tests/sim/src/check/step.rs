@@ -81,7 +81,8 @@ impl Case<'_> {
     /// Whether it adds a member whose last step was a detach.
     fn finishes(&self) -> bool {
         let added = self.sent.change.voters - self.old.members();
-        let last = self.world.landed_on(self.sent.history).rfind(|(sent, _)| !(sent.touched() & added).is_empty());
+        let mut earlier = self.world.landed_on(self.sent.history).filter(|(sent, _)| sent.at <= self.sent.decided);
+        let last = earlier.rfind(|(sent, _)| !(sent.touched() & added).is_empty());
         let detached = last.map_or(Ids::NONE, |(sent, before)| sent.change.leaving & before.observers);
         !(added & (detached | self.world.perhaps_detached(self.sent))).is_empty()
     }

@@ -110,11 +110,15 @@ impl Case<'_> {
     /// Gives the leader of the real ensemble.
     fn leaves_quorum(&self) -> Result<&Serving, Breach> {
         let Self { id, action, spec, witness, look, .. } = *self;
-        // Beside a second ensemble, the real one is that which most members serve.
+        // Beside a second ensemble, the real one is that which most of the wanted members serve.
         let camp = |leader: &Serving| {
-            look.such_that(|it| it.config.seats() == leader.config.seats() || it.history == leader.history)
+            let is_alone = look.leaders().len() == 1;
+            look.such_that(|it| {
+                it.config.seats() == leader.config.seats() || (is_alone && it.history == leader.history)
+            })
         };
-        let leader = look.leaders().iter().filter_map(|id| look.answers[id].serving()).max_by_key(|it| camp(it).len());
+        let leaders = look.leaders().iter().filter_map(|id| look.answers[id].serving());
+        let leader = leaders.max_by_key(|it| (camp(it) & spec.wanted()).len());
         let is_cure = matches!(action, Action::SetDataAside(..) | Action::Stop(_, Some(_))) && look.serving().has(id);
         let has_one = look.leaders().len() == 1 || (is_cure && leader.is_some());
         require(has_one, Rule::OneLeader, format_args!("it saw the leaders {:?}", look.leaders()))?;

@@ -114,9 +114,11 @@ impl Witness {
     /// majority of the wanted members served. One look can be a race. It lapses once a majority holds that data.
     pub fn has_seen_apart(&self, id: Id, origin: History) -> bool {
         let apart = |look: &Look| {
-            let rival = look.leaders().iter().filter_map(|id| look.answers[id].serving()).map(|leader| leader.history);
-            let camps =
-                rival.filter(|&history| history != origin).map(|history| look.such_that(|it| it.history == history));
+            let leaders = look.leaders().iter().filter_map(|id| look.answers[id].serving());
+            // Only its config shows whom a member follows.
+            let camps = leaders.filter(|leader| leader.history != origin).map(|leader| {
+                look.such_that(|it| it.history == leader.history && it.config.seats() == leader.config.seats())
+            });
             let real = camps.max_by_key(|camp| camp.len()).unwrap_or_default();
             look.answers[id].serving().is_some_and(|it| it.history == origin && it.role == Role::Leader)
                 && (real & look.leaders()).len() == 1

@@ -26,7 +26,7 @@ pub fn hung(situation: Situation<'_>, target: &Managed<'_>) -> Option<Hung> {
     let short = policy.hung_timer();
     let (symptom, short, delay) = match symptom {
         Symptom::StallsWrites => ("leads and commits nothing", short, Duration::ZERO),
-        Symptom::Stalled => ("has stalled", short, stagger(situation, target)),
+        Symptom::Stalled | Symptom::LogStalled => ("has stalled", short, stagger(situation, target)),
         Symptom::Dropped => ("has left the quorum with transactions waiting for its log", short, Duration::ZERO),
         Symptom::Frozen => ("takes connections and answers none", short, stagger(situation, target)),
         Symptom::InElection => {

@@ -15,8 +15,10 @@ use crate::layers::model::LocalMember;
 pub enum Symptom {
     /// It leads, and no write commits.
     StallsWrites,
-    /// Its log or its commits stand still, or did until its leader dropped it.
+    /// Its commits stand still. So do those of a follower that is cut off, which is why this ends when it is dropped.
     Stalled,
+    /// Its log stands still, or did until its leader dropped it.
+    LogStalled,
     /// Its leader dropped it between the first sign of a stalled log and the probe that could have confirmed it.
     Dropped,
     /// It takes connections and answers none.
@@ -82,7 +84,8 @@ impl Hangs {
             let serves = member.standing == Standing::InQuorum && !is_new;
             let (has_served, was_serving) =
                 (earlier.has_served || serves, if member.is_up() { serves } else { earlier.was_serving });
-            let before = earlier.hang.map(|it| it.symptom).or(earlier.log_waited.then_some(Symptom::Dropped));
+            let before = earlier.hang.map(|it| it.symptom).filter(|symptom| *symptom != Symptom::Stalled);
+            let before = before.or(earlier.log_waited.then_some(Symptom::Dropped));
             let is_doubtful = is_new && member.standing == Standing::InQuorum;
             let symptom = if is_doubtful { None } else { symptom(assessment, member, before, clients_wait) };
             let hang = symptom.map(|symptom| {
@@ -117,8 +120,9 @@ fn symptom(assessment: &Verdict, member: &Member, earlier: Option<Symptom>, clie
         && member.errors.values().all(|error| error.reason == Reason::Timeout);
     match member.standing {
         Standing::InQuorum if assessment.stalls_writes(member) => Some(Symptom::StallsWrites),
+        Standing::InQuorum if assessment.has_stalled_log(member) => Some(Symptom::LogStalled),
         Standing::InQuorum if assessment.is_stalled(member) => Some(Symptom::Stalled),
-        Standing::NotServing if earlier == Some(Symptom::Stalled) && !may_be_syncing => Some(Symptom::Stalled),
+        Standing::NotServing if earlier == Some(Symptom::LogStalled) && !may_be_syncing => earlier,
         Standing::NotServing if earlier == Some(Symptom::Dropped) && !may_be_syncing && !is_leaderless => earlier,
         Standing::NotServing if is_leaderless => Some(Symptom::InElection),
         // Silence from every member may be our own view.

@@ -19,6 +19,11 @@ impl Verdict {
         self.stalls_writes(member) || self.names_member(MEMBER_STALLED, member)
     }
 
+    /// Whether it writes nothing to its log, although transactions wait for that.
+    pub fn has_stalled_log(&self, member: &Member) -> bool {
+        self.trends.stalls.0.get(&member.address).and_then(|progress| progress.log).is_some_and(|log| log.is_stuck())
+    }
+
     /// Whether the leader commits nothing because too few voters acknowledge its proposals.
     pub fn lacks_acknowledgements(&self) -> bool {
         let leader = self.leading_member().filter(|leader| self.stalls_writes(leader));

@@ -11,7 +11,7 @@ use zk_autopilot::layers::model::{
 use zk_autopilot::layers::planner::{Notes, Planner, Step, needs_ledger_sync, notes, update_ledger};
 use zk_autopilot::layers::track::{ClusterSize, Situation, Tracker};
 use zk_exporter::access::Access;
-use zk_exporter::assess::{Recollection, Verdict};
+use zk_exporter::assess::{Observations, Recollection, Verdict};
 use zk_exporter::discover::{Dial, Origin, Target};
 use zk_exporter::membership::{Seat, ServerId};
 use zk_exporter::probe::Probe;
@@ -105,10 +105,11 @@ impl Story {
             let id = target.address.host.to_string()[2..].parse().unwrap_or(-1);
             Probe::from_replies(target, |word| self.world.reply(id, word))
         };
-        let mut probes = declared.into_iter().chain(found).map(probe).collect();
+        let mut probes: Vec<_> = declared.into_iter().chain(found).map(probe).collect();
         (self.distort)(&mut probes);
-        self.assessment = crate::sketch::look(probes, &self.recollection);
-        self.recollection.update(&self.assessment);
+        let observations = Observations::new(probes.into_iter().map(Into::into).collect(), self.now(), self.now());
+        self.assessment = Verdict::new(observations, &self.recollection);
+        self.recollection.keep(&self.assessment);
         self.tracker.observe(&self.assessment, &self.members, self.now(), Duration::from_secs(4 * INTERVAL));
         let mut ledger = self.ledger.clone();
         self.ask(|situation| update_ledger(situation, &mut ledger));

@@ -57,6 +57,15 @@ pub async fn blocked_election(setup: Setup) -> Incident {
     scene.shows(sign, Expect::new("quorum_lost", BLOCKED).with_quorum_lost())
 }
 
+/// Until its leader drops it, it falls behind just as one does whose threads hang.
+pub async fn follower_is_cut_off(setup: Setup) -> Incident {
+    let scene = Scene::start(setup, Builder::on_hosts).await;
+    let (member, others) = (scene.followers[0], [scene.leader, scene.followers[1]]);
+    scene.ensemble.network().cut(0, &others, &[member], true);
+    let sign = signs::not_serving(&scene.ensemble, &[member]).await;
+    scene.shows(sign, Expect::new("member_stranded", BLOCKED).on(&[member]))
+}
+
 /// A listener that fails on its socket takes the process with it, so this one is hung instead.
 pub async fn deaf_election_listener(setup: Setup) -> Incident {
     let scene = Scene::start(setup, Builder::debuggable).await;

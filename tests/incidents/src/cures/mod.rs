@@ -58,6 +58,8 @@ pub fn all() -> Vec<Case<Outcome>> {
             |it| left_alone(peers::blocked_follower(it), &[OUTSIDE, "election port"]);
         "5c" "Election ports are blocked, and the leader stops" BOTH,
             |it| left_alone(peers::blocked_election(it), &[OUTSIDE, "election port"]);
+        "5d" "A follower is cut off from its peers" BOTH,
+            |it| left_alone(peers::follower_is_cut_off(it), &[OUTSIDE, "election port"]);
         "6a" "The leader's ProcessThread hangs" WITH_SRVR, |it| restarted(stalls::leader_proposes_nothing(it), HUNG);
         "6b" "The leader's CommitProcessor hangs" WITH_SRVR, |it| restarted(stalls::leader_applies_nothing(it), HUNG);
         "7a" "The leader's log hangs" BOTH, |it| restarted(stalls::leader_logs_nothing(it), HUNG);

@@ -98,3 +98,15 @@ fn a_member_that_is_dropped_after_the_first_sign_of_a_stalled_log_gets_the_short
         assert_eq!(told.starts_with("30s hung 3"), is_restarted, "{told}");
     }
 }
+
+#[test]
+fn a_follower_that_falls_behind_is_hung_only_while_its_leader_keeps_it() {
+    for (state, is_restarted) in [(Serving, true), (Stranded, false)] {
+        let mut story = watched();
+        story.world.lag.insert(3, 5);
+        story.run(10);
+        story.world.set(state, &[3]);
+        let told = story.run(60);
+        assert_eq!(told.contains("hung 3"), is_restarted, "{told}");
+    }
+}

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::case::{Case, Consent};
 use super::diagnosis::diagnose;
+use super::lock::needs_lock;
 use super::managed::managed;
 use super::preconditions::UNSAFE;
 use crate::layers::journal::RebuildRecord;
@@ -85,11 +86,12 @@ pub fn half_done(situation: Situation<'_>) -> Option<&RebuildRecord> {
     (has_deleted && !left.is_empty()).then_some(rebuild)
 }
 
-/// A member that we have stopped is started again, whoever has come to own the ensemble.
+/// A member that we have stopped is started again, whoever has come to own the ensemble. An empty one takes the lock,
+/// which only the owner gets.
 pub(super) fn ledger_is_ours(Case { situation, draft, .. }: &Case<'_>) -> Result<(), Wait> {
     match situation.tracker.ledger.blocked() {
-        Some(wait) if !matches!(draft.action, Action::Start(_)) => Err(wait.clone()),
-        _ => Ok(()),
+        Some(_) if matches!(draft.action, Action::Start(_)) && !needs_lock(*situation, &draft.action) => Ok(()),
+        blocked => blocked.cloned().map_or(Ok(()), Err),
     }
 }
 

@@ -6,6 +6,7 @@ use zk_exporter::probe::{Probe, Word};
 
 use crate::sketch::State::{Down, Stranded};
 use crate::sketch::{Sketch, address, first_look};
+use crate::story::{Story, listed};
 
 fn third() -> LocalMember {
     LocalMember::new(address(3), ConfigFiles::default(), "files".into())
@@ -30,6 +31,18 @@ fn our_stop_and_its_approval_end_once_the_member_that_we_emptied_has_data_again(
     for (emptied, is_empty, is_over) in [(false, false, false), (true, true, false), (true, false, true)] {
         (stop.emptied, local.data.get_or_insert_default().is_empty) = (emptied, is_empty);
         assert_eq!(stop.is_over(&local, &assessment), is_over);
+    }
+}
+
+#[test]
+fn under_another_owner_our_stopped_member_is_started_only_if_it_has_data() {
+    for (is_empty, expected) in [(false, Ok("start")), (true, Err("other_owner"))] {
+        let mut story = Story::new(Sketch::new(&[1, 2, 3], &[]).with(Down, &[3]), listed(&[1, 2, 3], &[], &[]));
+        let local = story.local.insert(third());
+        (local.own_stop, local.room) = (Some(OwnStop::default()), Room::Enough);
+        local.data.get_or_insert_default().is_empty = is_empty;
+        assert_eq!(story.look().map(|step| step.kind.name), Ok("start"));
+        assert_eq!(story.disown().map(|step| step.kind.name).map_err(|wait| wait.reason.name), expected);
     }
 }
 

@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use zk_autopilot::layers::engine::STEP_FAILED;
-use zk_autopilot::layers::journal::{AdoptCommand, Ledger, Owner, StepOutcome};
+use zk_autopilot::layers::journal::{AdoptCommand, Ledger, OTHER_OWNER, Owner, StepOutcome};
 use zk_autopilot::layers::model::{
-    Action, Consents, DeclaredMember, DesiredState, Intent, MemberList, Mode, PodState, Policy, StatefulSetState, Wait,
+    Action, Consents, DeclaredMember, DesiredState, Intent, LocalMember, MemberList, Mode, PodState, Policy,
+    StatefulSetState, Wait,
 };
 use zk_autopilot::layers::planner::{Notes, Planner, Step, needs_ledger_sync, notes, update_ledger};
 use zk_autopilot::layers::track::{ClusterSize, Situation, Tracker};
@@ -28,6 +29,8 @@ pub struct Story {
     pub planner: Planner,
     pub awaits_alert: bool,
     pub ledger: Ledger,
+    /// The member that it runs beside, if it does.
+    pub local: Option<LocalMember>,
     /// Alters the probes of each look.
     pub distort: fn(&mut Vec<Probe>),
     assessment: Verdict,
@@ -64,6 +67,7 @@ impl Story {
             planner,
             awaits_alert: false,
             ledger: Ledger::new(&owner, "h".into()),
+            local: None,
             distort: |_| {},
             assessment,
             recollection,
@@ -81,6 +85,12 @@ impl Story {
     pub fn refuse(&mut self, step: &Step, seconds: u64) {
         let wait = STEP_FAILED.because("refused").until(self.now() + Duration::from_secs(seconds));
         self.tracker.back_off(Some(step), wait);
+    }
+
+    /// What it plans once a session has found that the ensemble is not its own.
+    pub fn disown(&mut self) -> Result<Step, Wait> {
+        self.tracker.ledger.block(OTHER_OWNER.because("It is another's."), self.now());
+        self.ask(|situation| self.planner.plan(situation))
     }
 
     fn their_now(&self) -> Timestamp {
@@ -110,6 +120,7 @@ impl Story {
         let observations = Observations::new(probes.into_iter().map(Into::into).collect(), self.now(), self.now());
         self.assessment = Verdict::new(observations, &self.recollection);
         self.recollection.keep(&self.assessment);
+        self.tracker.local.observe(self.local.clone().map(Ok), &self.assessment, self.now());
         self.tracker.observe(&self.assessment, &self.members, self.now(), Duration::from_secs(4 * INTERVAL));
         let mut ledger = self.ledger.clone();
         self.ask(|situation| update_ledger(situation, &mut ledger));

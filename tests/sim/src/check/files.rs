@@ -45,7 +45,9 @@ impl Case<'_> {
         }
         let is_rewrite = matches!(action, Action::RewriteConfig(..));
         require(!own.disk.is_full || is_rewrite, Rule::CauseIsInMember, format_args!("the disk of {id} is full"))?;
-        if self.is_approved() && !is_rewrite || (was_approved && is_rewrite && own.history.is_none()) {
+        // The member may have been empty already.
+        let is_rebuilt = (was_approved || self.is_approved()) && own.history.is_none();
+        if (is_rewrite && is_rebuilt) || (!is_rewrite && self.is_approved()) {
             return Ok(());
         }
         let is_on = if is_rewrite { spec.repairs.config } else { spec.repairs.config || spec.repairs.rebuild };

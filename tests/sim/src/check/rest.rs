@@ -9,7 +9,7 @@ use super::{Breach, Look, Rule};
 use crate::install::Spec;
 use crate::process::{LEASE, Process};
 use crate::world::World;
-use crate::zookeeper::{Answer, Config, Serving};
+use crate::zookeeper::{Answer, Config, Role, Serving};
 use crate::{Id, Ids};
 
 /// Those that a repair of members gives.
@@ -59,7 +59,10 @@ impl World {
         let stands_by = process.flags.is_none() && !holds(process);
         let managed = process.host.map_or(spec.members.such_that(|_| spec.stateful_set), Ids::one) & spec.wanted();
         let is_hung = |it: &Serving| it.waiting > 0;
-        let is_outage = look.serving().is_empty() || !look.such_that(is_hung).is_empty();
+        // The model lets a voter acknowledge whose edited file makes it an observer. A real one does not.
+        let voting = look.such_that(|it| it.role != Role::Observer);
+        let lacks_votes = look.sole_leader().is_some_and(|(_, leader)| !leader.config.voters.has_majority_in(voting));
+        let is_outage = look.serving().is_empty() || !look.such_that(is_hung).is_empty() || lacks_votes;
         let records = process.host.map_or(&install.records, |id| &self.hosts[id].records);
         if IDLE_REASONS.contains(&reason) && managed.iter().any(|id| self.is_plainly_curable(process, spec, &look, id))
         {
@@ -152,6 +155,7 @@ impl Rest<'_> {
         let ailing = managed - self.look.such_that(|it| it.origin == self.leader.origin);
         let is_true = match reason {
             "config_version_ahead" => return config.version >> 32 > self.leader.epoch,
+            "configs_differ" if world.zk.is_static => !self.look.such_that(|it| it.config != config).is_empty(),
             "configs_differ" => {
                 let absent = spec.wanted() - serving - config.voters;
                 let disputes =

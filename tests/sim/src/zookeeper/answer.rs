@@ -38,6 +38,8 @@ pub struct Serving {
     pub is_lossy: bool,
     /// Whom it counts, if it leads. Its replies show only how many.
     pub counted: Ids,
+    /// Which of those have connected as observers. One whose own config lacks its line connects as a follower.
+    pub observing: Ids,
     /// Its replies do not show this.
     pub history: History,
     /// Its replies show this only as a number of znodes.
@@ -73,6 +75,8 @@ impl Ensemble {
             waiting: if server.is_hung { self.clock / 100 } else { 0 },
             is_lossy: self.is_lossy,
             counted: self.counted_by(id),
+            observing: (self.counted_by(id) & config.observers)
+                .such_that(|it| self.servers[it].config.observers.has(it)),
             history,
             origin,
         })
@@ -135,9 +139,9 @@ impl Serving {
         };
         format!(
             "{state}zk_synced_followers\t{}\nzk_synced_non_voting_followers\t{}\nzk_synced_observers\t{}\n",
-            (self.counted - self.config.observers).len() - 1,
-            (self.counted - self.config.members()).len(),
-            (self.counted & self.config.observers).len(),
+            (self.counted - self.observing).len() - 1,
+            (self.counted - self.observing - self.config.voters).len(),
+            self.observing.len(),
         )
     }
 

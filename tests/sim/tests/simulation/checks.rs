@@ -22,7 +22,7 @@ fn purpose(check: Check) -> (Rule, u64) {
         Check::DeadAfter => (Rule::DeadForLongEnough, 11),
         Check::CompleteView => (Rule::UnknownIsNotDead, 429),
         Check::LeaderCount => (Rule::DeadForLongEnough, 741),
-        Check::Gap => (Rule::InSyncForLongEnough, 82),
+        Check::Gap => (Rule::InSyncForLongEnough, 104),
         Check::Tolerance => (Rule::KeepsTolerance, 10147),
         Check::Gain => (Rule::DemotionGains, 104),
         Check::Floor => (Rule::Floor, 79),

@@ -62,7 +62,11 @@ impl Look {
 
     /// Whether the leader counts more among `seats` than were seen serving.
     pub fn misses_some_of(&self, seats: Ids) -> bool {
-        self.sole_leader().is_none_or(|(_, leader)| (leader.counted & seats).len() > (self.serving() & seats).len())
+        self.sole_leader().is_none_or(|(_, leader)| {
+            // An observer that has connected as a follower is not counted among the observers.
+            let seats = seats - ((leader.counted & leader.config.observers) - leader.observing);
+            (leader.counted & seats).len() > (self.serving() & seats).len()
+        })
     }
 
     fn describe(&self) -> String {
@@ -107,7 +111,12 @@ impl Witness {
     pub fn has_seen_majority(&self, leader: &Serving) -> bool {
         let same =
             |serving: &Serving| serving.history == leader.history || serving.config.seats() == leader.config.seats();
-        self.looks.iter().any(|look| look.wanted.has_majority_in(look.such_that(same)))
+        // Nothing shows whom a member follows, if the one leader that is seen counts as many as serve.
+        let counts_all = |look: &Look| {
+            look.sole_leader().is_some_and(|(_, it)| same(it) && it.counted.len() >= look.serving().len())
+        };
+        let followers = |look: &Look| if counts_all(look) { look.serving() } else { look.such_that(same) };
+        self.looks.iter().any(|look| look.wanted.has_majority_in(followers(look)))
     }
 
     /// Whether `id` has been seen to lead the history `origin`, twice running, beside the leader of another that a

@@ -133,6 +133,11 @@ mod tests {
     }
 
     #[test]
+    fn a_stop_that_was_stored_without_emptied_reads_as_not_emptied() {
+        assert!(!open(&FORMAT_1.replace(", \"emptied\": true", "")).unwrap().stop.unwrap().emptied);
+    }
+
+    #[test]
     fn a_newer_or_damaged_file_is_refused() {
         assert!(open(&FORMAT_1.replace("\"format\": 1", "\"format\": 2")).unwrap_err().contains("upgrade"));
         for length in 0..FORMAT_1.trim_end().len() {

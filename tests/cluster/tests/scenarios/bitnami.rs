@@ -53,16 +53,17 @@ fn a_leader_that_commits_nothing_is_evicted() {
     let (uid, before) = (leader.uid(), resource.object());
     leader.hang("ProcessThread");
     let hung_at = Instant::now();
-    assert_eq!(resource.await_finding("writes_stalled")["quorum"], "lost");
-    load.await_writes();
-    println!("writes resumed {:.1?} after the hang", hung_at.elapsed());
     eventually("a new pod", || leader.uid() != uid);
+    load.await_writes();
+    println!("writes resumed within {:.1?} of the hang", hung_at.elapsed());
     let status = await_healthy(&resource);
     println!("three voters were healthy {:.1?} after the hang", hung_at.elapsed());
 
     assert_eq!(status.steps(), [format!("hung {}", leader.pod)]);
     resource.until("the restart to be forgotten", |status| status["outageRestarts"].is_null());
     let history = resource.statuses_since(&before);
+    let stalled = history.iter().find(|status| status.finding("writes_stalled").is_some());
+    assert_eq!(stalled.map(|status| status.text("/quorum")), Some("lost"), "{history:#?}");
     let most_recorded = history.iter().map(|status| items(&status["outageRestarts"]).len()).max();
     assert_eq!(most_recorded, Some(1), "{history:#?}");
     load.assert_nothing_lost();
@@ -91,16 +92,16 @@ fn a_member_with_a_damaged_log_gets_a_new_volume_without_approval() {
     let zero_headers = "cd /bitnami/zookeeper/data/version-2
                         for log in log.*; do dd if=/dev/zero of=$log bs=16 count=1 conv=notrunc; done";
     member.exec(&["sh", "-ec", zero_headers]).ok();
-    let damaged_at = Instant::now();
+    let (damaged_at, before) = (Instant::now(), resource.object());
     member.crash();
-    resource.until("the damage to be named", |status| {
-        status.member(&member.pod)["cause"].to_string().contains("damaged transaction log")
-    });
     eventually("a new pod", || member.uid() != uid);
     let status = await_healthy(&resource);
     println!("three voters were healthy {:.1?} after the damage", damaged_at.elapsed());
 
     assert_eq!(status.steps(), [format!("rebuild {}", member.pod)]);
+    let history = resource.statuses_since(&before);
+    let mut causes = history.iter().map(|status| status.member(&member.pod)["cause"].to_string());
+    assert!(causes.any(|cause| cause.contains("damaged transaction log")), "{history:#?}");
     let label = volume.object()["metadata"]["labels"]["zk-autopilot.dev/set-aside"].take();
     let proposal = label.as_str().filter(|label| label.starts_with("unapproved-"));
     volume.assert_set_aside(&member, proposal.unwrap_or_else(|| panic!("the volume's label is {label}")));

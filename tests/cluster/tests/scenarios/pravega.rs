@@ -1,7 +1,7 @@
 //! What is reported about a ZookeeperCluster, and to it.
 
 use serde_json::{Value, json};
-use zk_cluster::{Ensemble, Install, Workload, eventually, eventually_ok, items};
+use zk_cluster::{Ensemble, Install, Until, Workload, eventually, eventually_ok, items};
 
 fn condition(ensemble: &Ensemble, kind: &str) -> Value {
     let cluster = ensemble.zookeeper_cluster();
@@ -44,8 +44,11 @@ fn one_condition_is_mirrored_and_a_stale_cluster_size_is_reported() {
         assert_eq!(condition(&ensemble, "QuorumHealthy"), mirrored, "it was written again without a change");
     }
 
-    ensemble.namespace.kubectl(&["delete", "pod", "zk-1", "zk-2", "--wait=false"]).ok();
+    // Deleted pods can be back within one probe. Stranded ones stay out until the loss has been reported.
+    ensemble.member(1).strand(Until::NewPod);
+    ensemble.member(2).strand(Until::NewPod);
     await_mirrored(&ensemble, "False");
+    ensemble.namespace.kubectl(&["delete", "pod", "zk-1", "zk-2", "--wait=false"]).ok();
     ensemble.await_size(3);
     await_mirrored(&ensemble, "True");
     let cluster = ensemble.zookeeper_cluster();

@@ -31,9 +31,18 @@ grants:
 # Turn it off for a second install in one cluster. An upgrade updates the CRD, and an uninstall keeps it.
 crd:
   install: true
+  # The least of Kubernetes' own roles that may write the resources, and so approve: edit, admin or none. With the
+  # CRD, `view` may always read them.
+  writers: edit
 # The admission policies behind spec.scaleGuard. They cover `namespaces`.
 scaleGuard:
   install: true
+# The admission webhook behind spec.disruptionGuard. It covers `namespaces`.
+disruptionGuard:
+  install: false
+  # Has cert-manager supply the certificate, such as {kind: ClusterIssuer, name: internal-ca}. It must be an issuer that
+  # gives ca.crt. Empty, each replica makes its own, and may update the webhook's configuration for that.
+  issuerRef: {}
 
 alerts:
   # A Secret in the release's namespace, with the key `token`. It turns on POST /alerts.
@@ -66,7 +75,8 @@ dashboards:
 
 networkPolicy:
   enabled: false
-  # The peers that may reach the port, such as Prometheus and Alertmanager. Empty, any peer may.
+  # The peers that may reach the port, such as Prometheus and Alertmanager. Empty, any peer may. The webhook's port
+  # stays open to all, since no selector matches an API server.
   from: []
   # Egress rules. Empty, egress is not limited. Allow DNS, the API server and the members' client ports.
   egress: []

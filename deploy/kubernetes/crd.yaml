@@ -102,6 +102,17 @@ spec:
                 required:
                 - secretName
                 type: object
+              disruptionGuard:
+                description: >-
+                  What becomes of an eviction or a rollout that would take the quorum, in any
+                  mode. Unset, it is Disabled. The webhook must be installed.
+                enum:
+                - Disabled
+                - Warn
+                - Deny
+                - null
+                nullable: true
+                type: string
               members:
                 description: >-
                   The members, each host[:port]. Each host must match the controller's
@@ -378,7 +389,7 @@ spec:
               conditions:
                 description: >-
                   Quorum, ConfigConsistent, Healthy, Repairable, Reconfigurable, Repairing and
-                  Blocked.
+                  Blocked; and Guarded, while disruptionGuard is on.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -463,6 +474,23 @@ spec:
                 description: Voters that are in sync with the leader.
                 format: int32
                 type: integer
+              heldRollout:
+                description: >-
+                  The pod that its StatefulSet wants to delete, and why the guard has refused
+                  that.
+                nullable: true
+                properties:
+                  message:
+                    type: string
+                  pod:
+                    type: string
+                  uid:
+                    type: string
+                required:
+                - message
+                - pod
+                - uid
+                type: object
               historyId:
                 description: >-
                   The history id in /zk-autopilot. If that goes or changes, the data is not what
@@ -494,6 +522,9 @@ spec:
                       description: The version of the config that it holds.
                       nullable: true
                       type: string
+                    distrusted:
+                      description: Whether it serves, and is stalled, lags or holds other data.
+                      type: boolean
                     id:
                       description: Its server id, where that is known.
                       format: int64
@@ -727,6 +758,55 @@ spec:
                   until they are removed and added again.
                 items:
                   type: string
+                type: array
+              stopAnswer:
+                description: The controller's answer to the last request of zk-autopilot roll.
+                nullable: true
+                properties:
+                  indispensable:
+                    description: Whether the quorum needs the member although all are well.
+                    type: boolean
+                  refusal:
+                    description: Why the pod may not stop now. Without it, the stop is on record.
+                    nullable: true
+                    type: string
+                  request:
+                    type: string
+                required:
+                - request
+                type: object
+              stops:
+                description: >-
+                  The members that are being stopped, or have been and are not trusted again.
+                  Meanwhile no trusted voter is stopped.
+                items:
+                  description: >-
+                    A member that is being stopped, or has been and is not trusted again. Meanwhile
+                    no trusted voter is stopped.
+                  properties:
+                    by:
+                      description: Who or what stops it.
+                      type: string
+                    member:
+                      type: string
+                    seconds:
+                      description: >-
+                        For how long from then the stop may still begin. After that the record lapses
+                        if it was not used.
+                      format: int64
+                      type: integer
+                    time:
+                      type: string
+                    uid:
+                      description: The UID of its pod at the time.
+                      nullable: true
+                      type: string
+                  required:
+                  - by
+                  - member
+                  - seconds
+                  - time
+                  type: object
                 type: array
               unfitVolumes:
                 description: >-

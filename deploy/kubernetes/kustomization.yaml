@@ -5,5 +5,6 @@ resources:
   - namespace.yaml
   - crd.yaml
   - rbac.yaml
+  - user-roles.yaml
   - controller.yaml
   - scale-guard.yaml

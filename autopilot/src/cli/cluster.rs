@@ -77,9 +77,14 @@ impl Cluster {
         let path = K::url_path(kind, (!everywhere).then_some(self.namespace.as_str()));
         let unlisted = |error: &dyn std::fmt::Display| failure(&format!("cannot list {}: {error}", K::plural(kind)));
         let request = kube::core::Request::new(path).list(&ListParams::default()).map_err(|error| unlisted(&error))?;
+        // Rights are checked before the kind is looked up. Anyone may ask which kinds there are.
+        let is_unknown = async || {
+            let served = bounded(CALL_TIMEOUT, self.client.list_api_group_resources(&K::api_version(kind))).await;
+            served.is_err_and(|error| error.code() == Some(404))
+        };
         match bounded(LIST_TIMEOUT, self.client.request::<ObjectList<K>>(request)).await {
             Ok(list) => Ok(Some(list.items)),
-            Err(error) if error.code() == Some(404) => Ok(None),
+            Err(error) if error.code() == Some(404) || (error.code() == Some(403) && is_unknown().await) => Ok(None),
             Err(error) => Err(unlisted(&error)),
         }
     }

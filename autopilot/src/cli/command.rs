@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use zk_exporter::process::{self, Failure};
 
-use super::{adopt, approve, controller, discover, inspect, mend, pause, plan, release, run, scale, status};
+use super::{adopt, approve, controller, discover, inspect, mend, pause, plan, release, roll, run, scale, status};
 use crate::layers::crd::crd_yaml;
 
 /// Repairs the membership of ZooKeeper ensembles, and waits with a reason where it cannot be sure.
@@ -38,6 +38,12 @@ pub enum Cli {
     Resume(Box<pause::ResumeFlags>),
     /// Change the number of an ensemble's pods, draining those that leave first.
     Scale(Box<scale::Flags>),
+    /// Restart every member, each only when it may stop: those of no use first, and the leader last.
+    Roll(Box<roll::Flags>),
+    /// Wait until a member on a host may stop, and keep rolls, repairs and other scripts from stopping another.
+    Lock(Box<roll::lock::LockFlags>),
+    /// Wait until a locked member is trusted again, and let the next one stop.
+    Unlock(Box<roll::lock::UnlockFlags>),
     /// Approve the rebuild or restart that an ensemble's status, or this host's `run`, proposes.
     Approve(Box<approve::Flags>),
     /// Print the CustomResourceDefinition.
@@ -60,6 +66,9 @@ pub async fn run_command(cli: Cli) -> Result<ExitCode, Failure> {
         Cli::Pause(flags) => pause::pause(*flags).await?,
         Cli::Resume(flags) => pause::resume(*flags).await?,
         Cli::Scale(flags) => scale::main(*flags).await?,
+        Cli::Roll(flags) => roll::main(*flags).await?,
+        Cli::Lock(flags) => roll::lock::lock(*flags).await?,
+        Cli::Unlock(flags) => roll::lock::unlock(*flags).await?,
         Cli::Approve(flags) => approve::main(*flags).await?,
         Cli::Crd => process::print(&crd_yaml().map_err(Failure::Runtime)?)?,
         Cli::Completions(completions) => completions.print::<Cli>()?,

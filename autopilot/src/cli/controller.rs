@@ -1,14 +1,19 @@
 //! `zk-autopilot controller`: an engine for each resource.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use zk_exporter::process::{Failure, duration};
 
 use super::flags::{ProbeFlags, ServiceFlags, host_name, identity};
+use super::guard_flags::GuardFlags;
 use crate::layers::engine::Timing;
-use crate::layers::k8s::{HostGlob, Settings, api, run_controller};
+use crate::layers::k8s::{HostGlob, Settings, Webhook, api, run_controller};
 use crate::layers::lease::Elector;
 use crate::layers::model::Mode;
+
+/// A drain evicts us along with the members, and the API server sends us requests until it sees that we terminate.
+const LINGER: Duration = Duration::from_secs(4);
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -35,6 +40,8 @@ pub struct Flags {
     probe: ProbeFlags,
     #[command(flatten)]
     service: ServiceFlags,
+    #[command(flatten)]
+    guard: GuardFlags,
 }
 
 pub async fn main(flags: Flags) -> Result<(), Failure> {
@@ -55,9 +62,13 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
             session_timeout: flags.lease_duration - Elector::acting_time(flags.lease_duration),
         },
     };
-    let client = api::connect().await?;
-    let (registry, stop) = flags.service.start().await?;
-    run_controller(client, settings, registry, stop).await;
+    let (webhook, client) = (flags.guard.webhook()?, api::connect().await?);
+    let (registry, stop) = flags.service.start(if webhook.is_some() { LINGER } else { Duration::ZERO }).await?;
+    let guards = match webhook {
+        Some((address, source)) => Webhook::start(&client, &address, source).await?.guards.clone(),
+        None => Arc::default(),
+    };
+    run_controller(client, settings, registry, guards, stop).await;
     Ok(())
 }
 

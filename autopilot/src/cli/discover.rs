@@ -7,7 +7,7 @@ use itertools::Itertools;
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::Container;
 use kube::ResourceExt;
-use kube::api::DynamicObject;
+use kube::api::{DynamicObject, ObjectMeta};
 use zk_exporter::discover::DEFAULT_CLIENT_PORT;
 use zk_exporter::process::{self, Failure};
 
@@ -34,10 +34,11 @@ struct Find {
 pub async fn main(flags: Flags) -> Result<(), Failure> {
     let (cluster, everywhere) = (flags.cluster.connect().await?, flags.all_namespaces);
     let sets = cluster.list::<StatefulSet>(&(), everywhere).await?.unwrap_or_default();
-    let clusters = cluster.list::<DynamicObject>(&pravega::kind(), everywhere).await?.unwrap_or_default();
+    // The usual roles do not cover pravega's kind. Its StatefulSets have their ZookeeperClusters' names.
+    let clusters = cluster.list::<DynamicObject>(&pravega::kind(), everywhere).await.ok().flatten().unwrap_or_default();
     let known = cluster.list::<ZookeeperEnsemble>(&(), everywhere).await?.unwrap_or_default();
 
-    let finds = clusters.iter().map(of_cluster).chain(sets.iter().filter_map(of_set));
+    let finds = clusters.iter().map(|it| of_cluster(&it.metadata)).chain(sets.iter().filter_map(of_set));
     // Applying the output must never put a resource that exists back into Observe mode.
     let names = |it: &ZookeeperEnsemble| {
         [Some(it.name_any()), it.spec.set_name().map(str::to_owned)].map(|name| (it.namespace(), name))
@@ -56,10 +57,10 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     Ok(())
 }
 
-fn of_cluster(cluster: &DynamicObject) -> Find {
-    let name = cluster.name_any();
+fn of_cluster(cluster: &ObjectMeta) -> Find {
+    let name = cluster.name.clone().unwrap_or_default();
     Find {
-        namespace: cluster.namespace().unwrap_or_default(),
+        namespace: cluster.namespace.clone().unwrap_or_default(),
         source: format!("pravega: {{name: {name:?}}}"),
         name,
         remark: None,
@@ -75,7 +76,7 @@ fn of_set(set: &StatefulSet) -> Option<Find> {
     let named = if is_unusual { facts.ports.keys().find(|name| name.contains("client")) } else { None };
     let port = named.map(|name| format!(", clientPort: {name:?}"));
     let remark = match facts.deployer {
-        Some(Deployer::Pravega) => return None,
+        Some(Deployer::Pravega) => return Some(of_cluster(&set.metadata)),
         Some(Deployer::Stackable) => Some(
             "Stackable: spec.repairs can work, and reconfigs cannot. Its port takes plaintext too. From 25.7 on, \
              spec.tls needs the Listener's address as serverName.",

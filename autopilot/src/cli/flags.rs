@@ -162,12 +162,19 @@ impl ServiceFlags {
         self.alert_token_file.is_some().then_some(self.alert_ttl)
     }
 
-    /// Starts the log and the listener. Returns the registry that it serves, and the token that a signal cancels.
-    pub async fn start(&self) -> Result<(Arc<Registry>, CancellationToken), Failure> {
+    /// Starts the log and the listener. Returns the registry that it serves, and a token that is cancelled `linger`
+    /// after a signal.
+    pub async fn start(&self, linger: Duration) -> Result<(Arc<Registry>, CancellationToken), Failure> {
         self.log.start();
         let tokens = self.alert_token_file.clone().map(|path| Tokens::watch("--alert-token-file", path)).transpose()?;
-        let (registry, stop) =
-            (Registry::new(self.metrics.selection(), Receiver::new(tokens)), process::shutdown_on_signal()?);
+        let registry = Registry::new(self.metrics.selection(), Receiver::new(tokens));
+        let (signal, stop) = (process::shutdown_on_signal()?, CancellationToken::new());
+        let stopping = stop.clone().drop_guard();
+        tokio::spawn(async move {
+            signal.cancelled().await;
+            tokio::time::sleep(linger).await;
+            drop(stopping);
+        });
         tokio::spawn(Listener::bind(&self.web).await?.serve(registry.clone(), stop.clone()));
         Ok((registry, stop))
     }

@@ -41,7 +41,7 @@ pub struct HostFlags {
     state: StateFlags,
 }
 
-fn command(text: &str) -> Result<String, &'static str> {
+pub fn command(text: &str) -> Result<String, &'static str> {
     if text.trim().is_empty() { Err("the command is empty") } else { Ok(text.to_owned()) }
 }
 

@@ -58,7 +58,7 @@ async fn release(session: &LiveSession, owner: &str, dry_run: bool, config: &Mem
     if dry_run {
         return Ok(format!("{account}{PATH} is owned by {:?}, and was left as it is.\n", ledger.owner));
     }
-    if ledger.owner != owner {
+    if !ledger.owner.is_empty() && ledger.owner != owner {
         let message = format!(
             "The ensemble is owned by {:?}. Stop that autopilot, and give its name with --owner.",
             ledger.owner

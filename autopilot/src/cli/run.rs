@@ -60,7 +60,7 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     let platform = LocalPlatform::new(desired, access, owner).with_alerts(alerts).with_pause_file(flags.pause_file);
     let engine = Engine::new(platform.with_member(member), LiveClient::default(), timing);
 
-    let (registry, stop) = flags.service.start().await?;
+    let (registry, stop) = flags.service.start(Duration::ZERO).await?;
     let key = Key { namespace: None, name: flags.ensemble.to_string() };
     registry.register(key, Registration::new(engine.reports(), None, inbox));
     registry.set_ready();

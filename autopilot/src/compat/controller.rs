@@ -31,5 +31,5 @@ pub async fn run(client: Client, settings: Settings, board: Arc<Board>, stop: Ca
         settings;
     let settings =
         k8s::Settings { namespaces, selector, allow_members, max_mode, identity, lease_duration, timing, alert_ttl };
-    k8s::run_controller(client, settings, board.0.clone(), stop).await;
+    k8s::run_controller(client, settings, board.0.clone(), Arc::default(), stop).await;
 }

@@ -216,6 +216,8 @@ struct Later {
     fields: [UnknownFields; 3],
     rebuilt: BTreeMap<ServerId, String>,
     steps: Vec<journal::Entry>,
+    stops: Vec<journal::HostStop>,
+    rolls: Vec<journal::RollRecord>,
 }
 
 impl From<journal::Ledger> for Ledger {
@@ -231,6 +233,8 @@ impl From<journal::Ledger> for Ledger {
             detached,
             foreign,
             pods,
+            stops,
+            rolls,
             steps,
             unknown,
         } = ledger;
@@ -239,8 +243,14 @@ impl From<journal::Ledger> for Ledger {
             rebuild.map(|RebuildRecord { proposal, id, claims, unknown }| (Rebuild { proposal, id, claims }, unknown));
         let (rebuild, of_rebuild) = rebuild.unzip();
         let later_steps = steps.iter().filter(|&entry| *entry != Entry::from(entry.clone()).into()).cloned().collect();
-        let later =
-            Later { format, fields: [unknown, of_pods, of_rebuild.unwrap_or_default()], rebuilt, steps: later_steps };
+        let later = Later {
+            format,
+            fields: [unknown, of_pods, of_rebuild.unwrap_or_default()],
+            rebuilt,
+            steps: later_steps,
+            stops,
+            rolls,
+        };
         let (pods, steps) = (Care { restarts, unlisted, rebuild }, convert(steps));
         Self { later, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps }
     }
@@ -250,7 +260,7 @@ impl From<Ledger> for journal::Ledger {
     fn from(ledger: Ledger) -> Self {
         let Ledger { later, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps } =
             ledger;
-        let Later { format, fields: [unknown, of_pods, of_rebuild], rebuilt, steps: later_steps } = later;
+        let Later { format, fields: [unknown, of_pods, of_rebuild], rebuilt, steps: later_steps, stops, rolls } = later;
         let rebuild = pods.rebuild.map(|Rebuild { proposal, id, claims }| RebuildRecord {
             proposal,
             id,
@@ -263,7 +273,22 @@ impl From<Ledger> for journal::Ledger {
             None => entry.into(),
         };
         let steps = steps.into_iter().map(restore).collect();
-        Self { format, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps, unknown }
+        Self {
+            format,
+            owner,
+            history,
+            term,
+            list,
+            replaced_lists,
+            taken,
+            detached,
+            foreign,
+            pods,
+            stops,
+            rolls,
+            steps,
+            unknown,
+        }
     }
 }
 

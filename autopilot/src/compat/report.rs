@@ -167,7 +167,7 @@ impl Board {
 
     pub fn pin(&self, key: Key, Pin { reports, tenure, inbox }: Pin) {
         let reports = Arc::new(move || reports.borrow().clone().map(Into::into));
-        self.0.register(key, Registration { reports, tenure, inbox });
+        self.0.register(key, Registration { reports, tenure, inbox, guard: None });
     }
 
     pub fn unpin(&self, key: &Key) {

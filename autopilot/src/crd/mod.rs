@@ -1,6 +1,7 @@
 //! The `ZookeeperEnsemble` custom resource. The CRD is generated from these types.
 
 mod access;
+mod maintenance;
 mod policy;
 mod proposal;
 mod proposal_status;
@@ -10,6 +11,10 @@ mod spec;
 mod status;
 
 pub use access::{AdminSpec, DigestSpec, TlsSpec};
+pub use maintenance::{
+    ALLOW_DISRUPTION, Annotation, DisruptionGuard, HeldRollout, RollProgress, StopAnswer, StopRequest,
+    allows_disruption,
+};
 pub use policy::PolicySpec;
 pub use proposal::{APPROVE, Evidence, ProposalStatus};
 pub use proposal_status::proposal_status;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use zk_exporter::access::Scheme;
 
 use super::access::{AdminSpec, DigestSpec, SaslSpec, TlsSpec};
+use super::maintenance::DisruptionGuard;
 use super::policy::FullPolicySpec;
 use super::source::{PravegaSource, StatefulSetSource};
 use super::status::EnsembleStatus;
@@ -71,6 +72,9 @@ pub struct EnsembleSpec {
     /// What becomes of a scale-down below status.minQuorumReplicas. Unset, it is Warn in Observe mode and Deny otherwise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scale_guard: Option<ScaleGuard>,
+    /// What becomes of an eviction or a rollout that would take the quorum, in any mode. Unset, it is Disabled. The webhook must be installed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disruption_guard: Option<DisruptionGuard>,
     /// Also prove that a write commits through each member, at most every 10s and in any mode. It changes no znode.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub canary: bool,

@@ -4,9 +4,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::maintenance::{HeldRollout, StopAnswer};
 use super::proposal::ProposalStatus;
 use super::scaling::{Recovery, ScaleTarget, UnfitVolume};
-use crate::layers::model::{Mode, OutageRestart};
+use crate::layers::model::{Mode, OutageRestart, StopRecord};
 
 /// The ensemble as the holder of its Lease last saw it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +57,13 @@ pub struct EnsembleStatus {
     /// The pods that were restarted since a write last committed. No member gets more than two such restarts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub outage_restarts: Vec<OutageRestart>,
+    /// The members that are being stopped, or have been and are not trusted again. Meanwhile no trusted voter is stopped.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stops: Vec<StopRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_answer: Option<StopAnswer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_rollout: Option<HeldRollout>,
     /// The version of the committed config, in hex.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config_version: Option<String>,
@@ -76,10 +84,18 @@ pub struct EnsembleStatus {
     /// The latest steps, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub recent_steps: Vec<StepRecord>,
-    /// Quorum, ConfigConsistent, Healthy, Repairable, Reconfigurable, Repairing and Blocked.
+    /// Quorum, ConfigConsistent, Healthy, Repairable, Reconfigurable, Repairing and Blocked; and Guarded, while disruptionGuard is on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
+}
+
+impl EnsembleStatus {
+    /// A member has one record at most.
+    pub fn record_stop(&mut self, record: StopRecord) {
+        self.stops.retain(|stop| stop.member != record.member);
+        self.stops.push(record);
+    }
 }
 
 /// One member: declared, or named by the config.
@@ -101,6 +117,9 @@ pub struct MemberStatus {
     /// Whether nothing shows if it votes, as when conf is not in the whitelist.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub vote_unknown: bool,
+    /// Whether it serves, and is stalled, lags or holds other data.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub distrusted: bool,
     /// Whether it is declared, and not retired.
     pub wanted: bool,
     /// The version of the config that it holds.

@@ -14,7 +14,7 @@ use super::platform::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED};
 use super::zookeeper::{ZkClient, ZkSession};
 use crate::layers::journal::{Entry, StepOutcome};
 use crate::layers::model::{Action, Check, SpecSnapshot, Wait, WaitKind, require, wait_reasons};
-use crate::layers::planner::{Decision, Step, session_server, update_ledger};
+use crate::layers::planner::{Decision, Step, session_server, settle_stops, update_ledger};
 use crate::layers::safety::{NO_MAJORITY, UNSAFE, may_claim, needs_lock};
 use crate::layers::track::ClusterSize;
 
@@ -87,6 +87,7 @@ async fn in_session(
         }
         let assessment = if Check::FreshProbe.passes(false) { seen.clone().into() } else { context.probe(spec).await };
         update_ledger(context.situation(desired, &assessment), &mut open.ledger);
+        settle_stops(&mut open.ledger, &assessment, open.locked.0);
         open.catch_up();
         context.tracker.ledger.learn(open.ledger.clone(), open.locked);
         context.tracker.ledger.invalidate();

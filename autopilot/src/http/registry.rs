@@ -14,7 +14,7 @@ use crate::layers::alerts::{ALERTS_OFF, Inbox, Receiver};
 use crate::layers::lease::Tenure;
 use crate::layers::model::Key;
 use crate::layers::planner::Decision;
-use crate::layers::report::{Report, panel, record_metrics, record_posts};
+use crate::layers::report::{GuardReport, Report, panel, record_guard, record_metrics, record_posts};
 use crate::layers::safety::NO_ALERT;
 
 /// Gives the latest report, which there is none of until the first probe.
@@ -28,6 +28,8 @@ pub struct Registration {
     pub tenure: Option<watch::Receiver<Option<Tenure>>>,
     /// Absent where alerts are of no use.
     pub inbox: Option<Inbox>,
+    /// Absent where there are no pods.
+    pub guard: Option<Arc<dyn Fn() -> GuardReport + Send + Sync>>,
 }
 
 impl Registration {
@@ -36,7 +38,7 @@ impl Registration {
         tenure: Option<watch::Receiver<Option<Tenure>>>,
         inbox: Option<Inbox>,
     ) -> Self {
-        Self { reports: Arc::new(move || reports.borrow().clone()), tenure, inbox }
+        Self { reports: Arc::new(move || reports.borrow().clone()), tenure, inbox, guard: None }
     }
 }
 
@@ -111,6 +113,8 @@ impl Site for Registry {
             self.selection.record_verdict(&mut out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
             let is_alerting = self.inbox(&key).is_some_and(|inbox| inbox.alarm.is_firing());
             record_metrics(&mut out, &scope, report.as_ref(), lease_held, is_alerting);
+            let guard = self.registrations().get(&key).and_then(|it| it.guard.clone());
+            guard.iter().for_each(|guard| record_guard(&mut out, &scope, &guard()));
         }
         self.receiver.counted().for_each(|(outcome, count)| record_posts(&mut out, outcome.into(), count));
         Ok(self.selection.finish(out, Self::PROGRAM))

@@ -10,6 +10,7 @@ use super::entry::Entry;
 use super::format::{ADD_STEP, DETACH_STEP, LATEST_FORMAT, UnknownFields, format_for};
 use super::owner::Owner;
 use super::pods::PodRecords;
+use super::stops::{HostStop, RollRecord};
 use crate::layers::model::{Draft, Wait, wait_reasons};
 
 pub const PATH: &str = "/zk-autopilot";
@@ -32,6 +33,7 @@ wait_reasons! {
 #[non_exhaustive]
 pub struct Ledger {
     pub(crate) format: u64,
+    /// Empty in a ledger that only a roll has used.
     pub owner: String,
     /// Random, and never changed. Data without it, or with another, is not the data that we knew.
     pub history: String,
@@ -49,6 +51,10 @@ pub struct Ledger {
     pub foreign: BTreeSet<ServerId>,
     #[serde(default, skip_serializing_if = "PodRecords::is_empty")]
     pub pods: PodRecords,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stops: Vec<HostStop>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rolls: Vec<RollRecord>,
     /// Oldest first.
     pub steps: Vec<Entry>,
     #[serde(flatten)]
@@ -57,8 +63,13 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new(owner: &Owner, history: String) -> Self {
-        let (owner, list) = (owner.name.clone(), owner.list.clone());
-        let (replaced_lists, taken, detached, foreign, pods, steps, unknown) = Default::default();
+        Self { owner: owner.name.clone(), list: owner.list.clone(), ..Self::unowned(history) }
+    }
+
+    /// The first autopilot that finds it takes it over.
+    pub fn unowned(history: String) -> Self {
+        let (owner, list, replaced_lists, taken, detached, foreign, pods, stops, rolls, steps, unknown) =
+            Default::default();
         Self {
             format: 1,
             owner,
@@ -70,6 +81,8 @@ impl Ledger {
             detached,
             foreign,
             pods,
+            stops,
+            rolls,
             steps,
             unknown,
         }
@@ -96,6 +109,7 @@ impl Ledger {
             (1..=32).contains(&name.len()) && name.bytes().all(|it| it.is_ascii_lowercase() || it == b'_')
         };
         let texts = self.steps.iter().flat_map(|step| [&step.member, &step.message, &step.by]);
+        let texts = texts.chain(self.stops.iter().flat_map(|stop| [&stop.record.member, &stop.record.by]));
         let proposal = self.pods.rebuild.as_ref().map(|rebuild| &rebuild.proposal);
         (1..=64).contains(&self.history.len())
             && self.history.bytes().all(|byte| byte.is_ascii_alphanumeric())

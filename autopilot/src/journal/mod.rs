@@ -6,6 +6,7 @@ mod ledger;
 mod owner;
 mod ownership;
 mod pods;
+mod stops;
 
 pub use entry::{Entry, StepOutcome};
 pub use format::{ADD_STEP, DETACH_STEP, DISMISS_STEP, START_STEP, STOP_STEP, UnknownFields};
@@ -13,3 +14,4 @@ pub use ledger::{LEDGER_UNREADABLE, LOCK_PATH, Ledger, MAX_CHANGES, PATH};
 pub use owner::{Adopt, AdoptCommand, HISTORY_CHANGED, Owner};
 pub use ownership::{OTHER_LIST, OTHER_OWNER, Ownership, ownership};
 pub use pods::{PodRecords, RebuildRecord};
+pub use stops::{HostStop, RollRecord};

@@ -48,6 +48,8 @@ pub fn ownership(
     let (reason, problem) = if !Check::History.passes(known.is_none_or(|known| known == ledger.history)) {
         let problem = "has another history id, so this is not the data that we knew. If it is the right data";
         (HISTORY_CHANGED, format!("{PATH} {problem}"))
+    } else if ledger.owner.is_empty() {
+        return Ok(Ownership::Transferable);
     } else if !Check::Owner.passes(ledger.owner == owner.name) {
         (OTHER_OWNER, format!("The ensemble is owned by {:?}. To hand it to {:?}", ledger.owner, owner.name))
     } else if Check::List.passes(ledger.list == owner.list) {

@@ -10,6 +10,9 @@ use crate::layers::crd::ZookeeperEnsemble;
 
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// The API server gives up on a write after 34 s, so an eviction that has had no effect by then never will.
+pub const REQUEST_LIFETIME: Duration = Duration::from_secs(35);
+
 #[derive(Debug, thiserror::Error)]
 pub enum ApiError {
     #[error("the API server did not answer in time")]

@@ -16,6 +16,7 @@ use tokio_util::task::TaskTracker;
 use tracing::warn;
 
 use super::api;
+use super::guard::Guards;
 use super::lookup::Lookups;
 use super::shared::{Settings, Shared};
 use super::worker::Worker;
@@ -25,9 +26,21 @@ use crate::layers::model::Key;
 /// How long workers get to finish after SIGTERM. A pod has 30 s by default.
 const GRACE: Duration = Duration::from_secs(25);
 
-pub async fn run_controller(client: Client, settings: Settings, registry: Arc<Registry>, stop: CancellationToken) {
-    let shared =
-        Arc::new(Shared { lookups: Lookups::new(&client), client, settings, registry, tasks: TaskTracker::new() });
+pub async fn run_controller(
+    client: Client,
+    settings: Settings,
+    registry: Arc<Registry>,
+    guards: Arc<Guards>,
+    stop: CancellationToken,
+) {
+    let shared = Arc::new(Shared {
+        lookups: Lookups::new(&client),
+        client,
+        settings,
+        registry,
+        guards,
+        tasks: TaskTracker::new(),
+    });
     let mut scopes: Vec<_> = shared.settings.namespaces.iter().map(|namespace| Some(namespace.as_str())).collect();
     if scopes.is_empty() {
         scopes.push(None);
@@ -54,6 +67,7 @@ async fn supervise(shared: &Arc<Shared>, namespace: Option<&str>, unlisted: &Ato
                 workers.retain(|key, _| listed.contains(key));
                 if std::mem::take(&mut first_list) && unlisted.fetch_sub(1, Ordering::Relaxed) == 1 {
                     shared.registry.set_ready();
+                    shared.guards.set_listed();
                 }
             }
             Ok(Event::Apply(resource)) => apply(shared, &mut workers, resource),

@@ -20,6 +20,9 @@ wait_reasons! {
 /// On a volume that was set aside, with the id of the proposal.
 const SET_ASIDE: &str = "zk-autopilot.dev/set-aside";
 
+/// On an eviction that the safety rules have judged already, so that the guard does not judge it by its own.
+pub const BY_REPAIR: &str = "zk-autopilot.dev/repair";
+
 pub struct Evictor<'a> {
     pub client: &'a Client,
     pub namespace: &'a str,
@@ -67,12 +70,8 @@ impl Evictor<'_> {
             let deleted = bounded(CALL_TIMEOUT, pods.delete(&pod.name, &deletion(&pod.uid, run))).await;
             return deleted.map(drop).map_err(|error| self.outcome(&error, &what, "evictions"));
         }
-        let request = json!({
-            "apiVersion": "policy/v1",
-            "kind": "Eviction",
-            "metadata": {"name": pod.name},
-            "deleteOptions": {"preconditions": {"uid": pod.uid}},
-        });
+        let mut request = eviction(&pod.name, &pod.uid);
+        request["metadata"]["annotations"] = json!({BY_REPAIR: "true"});
         let params = PostParams { dry_run: run == Run::Dry, ..PostParams::default() };
         let sent = pods.create_subresource::<_, Value>("eviction", &pod.name, &params, &request);
         bounded(CALL_TIMEOUT, sent).await.map(drop).map_err(|error| match error.code() {
@@ -136,6 +135,15 @@ impl Evictor<'_> {
             Some(_) => Outcome::Failed(STEP_FAILED.because(format!("Cannot {what}: {error}."))),
         }
     }
+}
+
+pub fn eviction(pod: &str, uid: &str) -> Value {
+    json!({
+        "apiVersion": "policy/v1",
+        "kind": "Eviction",
+        "metadata": {"name": pod},
+        "deleteOptions": {"preconditions": {"uid": uid}},
+    })
 }
 
 fn deletion(uid: &str, run: Run) -> DeleteParams {

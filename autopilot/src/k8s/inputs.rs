@@ -14,8 +14,8 @@ use super::allow::HostGlob;
 use super::object_watch::Lookup;
 use super::secrets::SecretData;
 use super::workload::{ClusterFacts, Workload};
-use crate::layers::crd::{APPROVE, DEFAULT_CLUSTER_DOMAIN, EnsembleSpec};
-use crate::layers::model::{ANNOTATION, Mode, OutageRestarts, Wait, by_annotation, wait_reasons};
+use crate::layers::crd::{APPROVE, DEFAULT_CLUSTER_DOMAIN, DisruptionGuard, EnsembleSpec};
+use crate::layers::model::{ANNOTATION, Mode, OutageRestarts, StopRecord, Wait, by_annotation, wait_reasons};
 
 wait_reasons! {
     /// The resource cannot be used as written.
@@ -38,12 +38,21 @@ pub fn spec_of(resource: &DynamicObject) -> Result<EnsembleSpec, Wait> {
     Ok(spec)
 }
 
+pub fn guard_of(resource: &DynamicObject) -> DisruptionGuard {
+    DisruptionGuard::deserialize(&resource.data["spec"]["disruptionGuard"]).unwrap_or_default()
+}
+
+pub fn stops_of(resource: &DynamicObject) -> Vec<StopRecord> {
+    Vec::deserialize(&resource.data["status"]["stops"]).unwrap_or_default()
+}
+
 /// What a resource holds beside its spec that bears on the desired state.
 pub struct ResourceState {
     pub spent: Vec<String>,
     pub proposed: Option<String>,
     pub approved: Option<String>,
     pub outage_restarts: OutageRestarts,
+    pub stops: Vec<StopRecord>,
     pub pause: Option<Wait>,
     /// When it was read.
     pub now: Timestamp,
@@ -59,6 +68,7 @@ impl ResourceState {
             pause: resource.annotations().get(ANNOTATION).and_then(|until| by_annotation(until, now)),
             spent: Vec::deserialize(&status["spentRetirements"]).unwrap_or_default(),
             outage_restarts: Vec::deserialize(&status["outageRestarts"]).unwrap_or_default(),
+            stops: stops_of(resource),
             proposed: status["proposal"]["id"].as_str().filter(is_id).map(str::to_owned),
             approved: resource.annotations().get(APPROVE).map(|id| id.trim()).filter(is_id).map(str::to_owned),
         }

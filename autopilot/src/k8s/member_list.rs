@@ -12,7 +12,7 @@ use super::inputs::{Inputs, invalid};
 use super::layout::Layout;
 use super::workload::{PodFacts, Workload};
 use crate::layers::crd::{EnsembleSpec, ProbeBy};
-use crate::layers::model::{DeclaredMember, Intent, MemberList, Pod, PodState, StatefulSetState, Wait};
+use crate::layers::model::{DeclaredMember, Intent, MemberList, Pod, PodState, StatefulSetState, StopRecord, Wait};
 
 /// Whoever may write a resource must not thereby be able to aim the controller at any address.
 pub fn listed_members(spec: &EnsembleSpec, allowed: &[HostGlob]) -> Result<MemberList, Wait> {
@@ -117,6 +117,9 @@ fn set_state(
     // A copy that is named after a date has the name of a far ordinal.
     let claims = claims.iter().filter(|((ordinal, _), _)| ordinal.abs_diff(set.ordinals.start) as usize <= MAX_MEMBERS);
     let claims = claims.map(|((ordinal, _), claim)| (*ordinal, claim.clone())).into_group_map();
+    let is_recent = |stop: &&StopRecord| {
+        stop.age(inputs.state.now) < dead_after || pods.clone().any(|(_, it)| stop.uid.as_ref() == Some(&it.pod.uid))
+    };
     StatefulSetState {
         namespace: inputs.namespace.to_owned(),
         name: set.name.clone(),
@@ -132,6 +135,8 @@ fn set_state(
         damaged: pods.clone().filter_map(|(address, it)| Some((address.clone(), it.damage()?.to_owned()))).collect(),
         running_again: pods.clone().filter(|(_, it)| it.runs_again()).map(|(it, _)| it.clone()).collect(),
         stuck: pods.clone().filter(|(_, it)| it.is_stuck(inputs.state.now)).map(|(it, _)| it.clone()).collect(),
+        unreachable: pods.clone().filter(|(_, it)| it.is_unreachable).map(|(it, _)| it.clone()).collect(),
+        stops: inputs.state.stops.iter().filter(is_recent).cloned().collect(),
         static_deployer: layout.static_deployer.clone(),
         pods: pods.map(pod).collect(),
     }

@@ -1,12 +1,12 @@
 //! The platform under the controller: the spec comes from a resource, and its right to act from a Lease.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
 use futures::future::OptionFuture;
 use jiff::Timestamp;
-use kube::api::{DynamicObject, PostParams};
+use kube::api::DynamicObject;
 use kube::{Api, ResourceExt};
 use serde::Deserialize;
 use tokio::sync::watch;
@@ -14,22 +14,25 @@ use zk_exporter::access::Tls;
 use zk_exporter::discover::Address;
 use zk_exporter::membership::Membership;
 
-use super::api::{CALL_TIMEOUT, bounded};
+use super::api::{CALL_TIMEOUT, REQUEST_LIFETIME, bounded};
 use super::desired::desired_state;
 use super::evict::Evictor;
-use super::inputs::{Inputs, ResourceState, spec_of};
+use super::inputs::{Inputs, ResourceState, spec_of, stops_of};
 use super::layout::STOPPED;
 use super::object_watch::{Lookup, ObjectWatch};
 use super::secrets::SecretData;
 use super::shared::Shared;
-use super::workload::{ClusterFacts, Source, Workload, pravega};
+use super::status_update::update_status;
+use super::workload::{ClusterFacts, Source, Workload, pravega, read_workload};
 use super::{api, secrets};
 use crate::layers::alerts::AlertState;
 use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus};
 use crate::layers::engine::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED};
 use crate::layers::journal::{Adopt, AdoptCommand, Owner};
 use crate::layers::lease::Tenure;
-use crate::layers::model::{ANNOTATION, Action, OutageRestart, SpecSnapshot, Wait, time_left};
+use crate::layers::model::{
+    ANNOTATION, Action, Instance, OutageRestart, Pod, SpecSnapshot, StopRecord, Wait, time_left,
+};
 
 /// The annotation with which a person hands an ensemble to a resource.
 const ADOPT: &str = "zk-autopilot.dev/adopt";
@@ -49,6 +52,8 @@ pub struct KubernetesPlatform {
     tls_secret: ObjectWatch<SecretData>,
     digest_secret: ObjectWatch<SecretData>,
     tls: Option<Tls>,
+    /// As the last snapshot had them.
+    pods: BTreeMap<Address, Pod>,
 }
 
 impl KubernetesPlatform {
@@ -59,7 +64,7 @@ impl KubernetesPlatform {
         alerts: AlertState,
     ) -> Self {
         let namespace = resource.borrow().namespace().unwrap_or_default();
-        let (workload, cluster, tls_secret, digest_secret, generation, confirmed, tls) = Default::default();
+        let (workload, cluster, tls_secret, digest_secret, generation, confirmed, tls, pods) = Default::default();
         Self {
             shared,
             namespace,
@@ -73,6 +78,7 @@ impl KubernetesPlatform {
             tls_secret,
             digest_secret,
             tls,
+            pods,
         }
     }
 
@@ -118,8 +124,7 @@ impl KubernetesPlatform {
 
     async fn read_resource(&self) -> Result<DynamicObject, Wait> {
         let known = self.resource.borrow().clone();
-        let api = api::ensembles(&self.shared.client, Some(&self.namespace));
-        match bounded(CALL_TIMEOUT, api.get_opt(&known.name_any())).await {
+        match bounded(CALL_TIMEOUT, self.ensembles().get_opt(&known.name_any())).await {
             Ok(Some(live)) if live.uid() == known.uid() && live.metadata.deletion_timestamp.is_none() => Ok(live),
             Ok(_) => Err(STOPPED.because("The resource has been deleted.")),
             Err(error) => Err(API_UNAVAILABLE.because(format!("Cannot read the resource: {error}."))),
@@ -128,17 +133,27 @@ impl KubernetesPlatform {
 
     async fn read_snapshot(&self, resource: &DynamicObject, config: Option<&Membership>) -> Result<SpecSnapshot, Wait> {
         let spec = spec_of(resource)?;
-        let (client, namespace) = (&self.shared.client, &self.namespace);
-        let workload = match spec.set_name() {
-            Some(name) => Source::new(client, namespace, name).read().await,
-            None => Ok(None),
-        };
-        let cluster = match spec.cluster_name() {
-            Some(name) => pravega::read(&pravega::clusters(client, namespace), name).await,
-            None => Ok(None),
-        };
+        let objects = read_workload(&self.shared.client, &self.namespace, &spec).await;
         let unread = || API_UNAVAILABLE.because("The Secrets have not been read yet.");
-        self.snapshot(resource, &spec, (workload, cluster), config).ok_or_else(unread)
+        self.snapshot(resource, &spec, objects, config).ok_or_else(unread)
+    }
+
+    fn ensembles(&self) -> Api<DynamicObject> {
+        api::ensembles(&self.shared.client, Some(&self.namespace))
+    }
+
+    /// Takes the record, unless someone else has taken one since the step was judged.
+    async fn record_stop(&self, member: &Address, pod: &Instance) -> Result<(), Outcome> {
+        let known = self.confirmed.as_deref().map(stops_of).unwrap_or_default();
+        let record = StopRecord::new(member, Some(&pod.uid), "a repair", Timestamp::now(), REQUEST_LIFETIME);
+        let take = |status: &mut EnsembleStatus| {
+            let is_first = status.stops.iter().all(|stop| known.contains(stop) || stop.is_of(member));
+            is_first.then(|| status.record_stop(record.clone()))
+        };
+        let live = self.read_resource().await.map_err(Outcome::Failed)?;
+        let failed = |error| Outcome::Failed(STEP_FAILED.because(format!("Cannot record the stop: {error}.")));
+        update_status(&self.ensembles(), live, take).await.map_err(failed)?.1.ok_or(Outcome::Stale)?;
+        self.may_act().map_err(Outcome::Failed)
     }
 
     fn evictor(&self) -> Evictor<'_> {
@@ -160,6 +175,8 @@ impl Platform for KubernetesPlatform {
             Err(wait) => SpecSnapshot::new(self.generation, Err(wait)),
         };
         self.tls = snapshot.desired.as_ref().ok().and_then(|desired| desired.access.tls.clone());
+        let set = snapshot.desired.as_ref().ok().and_then(|desired| desired.members.stateful_set());
+        self.pods = set.map(|set| set.pods.clone()).unwrap_or_default();
         Some(snapshot)
     }
 
@@ -228,24 +245,13 @@ impl Platform for KubernetesPlatform {
         BTreeSet::deserialize(&self.resource.borrow().data["status"]["dueSteps"]).unwrap_or_default()
     }
 
-    /// Only the status' own version is replaced, and an older CRD would drop the field without a word.
+    /// An older CRD would drop the field without a word.
     async fn record_outage_restarts(&self, restarts: &[OutageRestart]) -> Result<(), Wait> {
         let failed =
             |why: &dyn std::fmt::Display| STEP_FAILED.because(format!("Cannot record a restart in the status: {why}."));
-        let api = api::ensembles(&self.shared.client, Some(&self.namespace));
-        let mut conflicts = 0;
-        let written = loop {
-            let mut live = self.read_resource().await?;
-            let mut status =
-                EnsembleStatus::deserialize(&live.data["status"]).map_err(|_| failed(&"there is none yet"))?;
-            status.outage_restarts = restarts.to_vec();
-            live.data["status"] = serde_json::json!(status);
-            match bounded(CALL_TIMEOUT, api.replace_status(&live.name_any(), &PostParams::default(), &live)).await {
-                // Our own status writer is at work too.
-                Err(error) if error.is_conflict() && conflicts < 3 => conflicts += 1,
-                written => break written.map_err(|error| failed(&error))?,
-            }
-        };
+        let record = |status: &mut EnsembleStatus| status.outage_restarts = restarts.to_vec();
+        let updated = update_status(&self.ensembles(), self.read_resource().await?, record).await;
+        let (written, ()) = updated.map_err(|error| failed(&error))?;
         match ResourceState::of(&written, Timestamp::now()).outage_restarts == restarts {
             true => Ok(()),
             false => Err(failed(&"the CustomResourceDefinition is an older one; apply this release's")),
@@ -257,6 +263,12 @@ impl Platform for KubernetesPlatform {
     }
 
     async fn execute(&self, action: &Action) -> Outcome {
+        if let Action::Restart(pod) | Action::SetDataAside(pod, _) = action
+            && let Some((member, _)) = self.pods.iter().find(|(_, it)| it.uid == pod.uid)
+            && let Err(outcome) = self.record_stop(member, pod).await
+        {
+            return outcome;
+        }
         self.evictor().evict(action, || self.may_act()).await
     }
 

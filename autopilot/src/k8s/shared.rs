@@ -8,6 +8,7 @@ use kube::Client;
 use tokio_util::task::TaskTracker;
 
 use super::allow::HostGlob;
+use super::guard::Guards;
 use super::lookup::Lookups;
 use crate::layers::engine::Timing;
 use crate::layers::http::Registry;
@@ -31,6 +32,7 @@ pub(super) struct Shared {
     pub client: Client,
     pub settings: Settings,
     pub registry: Arc<Registry>,
+    pub guards: Arc<Guards>,
     pub tasks: TaskTracker,
     pub lookups: Lookups,
 }

@@ -12,6 +12,7 @@ use tracing::warn;
 
 use super::api;
 use super::api::{ApiError, CALL_TIMEOUT, bounded};
+use super::guard::Guard;
 use super::shared::Shared;
 use super::status::{Subject, build_status, is_unhealthy, needed_grants};
 use crate::layers::crd::EnsembleStatus;
@@ -24,6 +25,7 @@ pub struct StatusWriter {
     resource: watch::Receiver<Arc<DynamicObject>>,
     reports: watch::Receiver<Option<Report>>,
     tenure: watch::Receiver<Option<Tenure>>,
+    guard: Arc<Guard>,
 }
 
 impl StatusWriter {
@@ -32,8 +34,9 @@ impl StatusWriter {
         resource: watch::Receiver<Arc<DynamicObject>>,
         reports: watch::Receiver<Option<Report>>,
         tenure: watch::Receiver<Option<Tenure>>,
+        guard: Arc<Guard>,
     ) -> Self {
-        Self { shared, resource, reports, tenure }
+        Self { shared, resource, reports, tenure, guard }
     }
 
     /// Runs until the engine has stopped and its last report has been dealt with.
@@ -109,6 +112,7 @@ impl StatusWriter {
                 .filter_map(|it| Some((it.address.clone(), lookups.addresses(&it.address.host.to_string())?)))
                 .collect(),
             grants: report.spec.desired.as_ref().map(|desired| self.grants(desired)).unwrap_or_default(),
+            guard: self.guard.health(),
             lease_duration: self.shared.settings.lease_duration,
         };
         Some(build_status(report, &subject, identity, Timestamp::now())).filter(|new| *new != stored)

@@ -1,11 +1,11 @@
 //! The task that looks after one resource. Each has its own, so a broken ensemble stalls no other.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures::FutureExt;
-use futures::future::OptionFuture;
+use futures::future::{OptionFuture, join};
 use kube::api::{ApiResource, DynamicObject, ObjectMeta};
 use kube::{Api, Resource, ResourceExt};
 use tokio::sync::watch;
@@ -14,11 +14,13 @@ use tracing::Instrument;
 
 use super::alert_lease::AlertLease;
 use super::events::record_events;
+use super::guard::Guard;
 use super::leader_election::LeaderElection;
 use super::platform::KubernetesPlatform;
 use super::pravega_condition::PravegaCondition;
 use super::shared::Shared;
 use super::status_writer::StatusWriter;
+use super::stops::{Observer, keep_stops};
 use crate::layers::alerts::Inbox;
 use crate::layers::crd::ZookeeperEnsemble;
 use crate::layers::engine::Engine;
@@ -72,6 +74,7 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.shared.registry.unregister(&self.key);
+        self.shared.guards.unregister(&self.key);
     }
 }
 
@@ -100,17 +103,35 @@ fn work(
     let election =
         LeaderElection::new(leases, lease(lease_name(&key.name)), settings.identity.clone(), settings.lease_duration);
     let platform = KubernetesPlatform::new(shared.clone(), resource.clone(), election.tenure(), alerts);
-    let engine = Engine::new(platform, LiveClient::default(), settings.timing);
-    let status = StatusWriter::new(shared.clone(), resource.clone(), engine.reports(), election.tenure());
+    let (client, survey) = LiveClient::sharing();
+    let engine = Engine::new(platform, client, settings.timing);
+    let observer = Arc::new(Observer {
+        client: shared.client.clone(),
+        resource: resource.clone(),
+        reports: engine.reports(),
+        survey,
+        allow_members: settings.allow_members.clone(),
+        probe_timeout: settings.timing.probe_timeout,
+        first_seen: Mutex::default(),
+    });
+    let guard = Arc::new(Guard::new(observer.clone()));
+    let keeper = keep_stops(observer, election.tenure(), settings.timing.interval);
+    let status =
+        StatusWriter::new(shared.clone(), resource.clone(), engine.reports(), election.tenure(), guard.clone());
     let condition = PravegaCondition { shared: shared.clone(), resource: resource.clone(), tenure: election.tenure() };
     let events = record_events(shared.clone(), object.object_ref(&kind), engine.reports());
-    shared.registry.register(key.clone(), Registration::new(engine.reports(), Some(election.tenure()), inbox));
+    let (registration, reported) = (Registration::new(engine.reports(), Some(election.tenure()), inbox), guard.clone());
+    let registration = Registration { guard: Some(Arc::new(move || reported.report())), ..registration };
+    shared.registry.register(key.clone(), registration);
+    shared.guards.register(key.clone(), guard.clone());
 
-    let (stop, done) = (stop.clone(), CancellationToken::new());
+    let (stop, done, is_served) = (stop.clone(), CancellationToken::new(), shared.guards.is_served());
     async move {
         // The Lease is handed over only once the last step has been sent and recorded.
         let act = async {
-            tokio::join!(engine.run(stop.clone()), status.run(), events, condition.run(stop));
+            let check = OptionFuture::from(is_served.then(|| guard.check_reachability()));
+            let stops = stop.run_until_cancelled(Box::pin(join(keeper, check)));
+            tokio::join!(engine.run(stop.clone()), status.run(), events, condition.run(stop.clone()), stops);
             done.cancel();
         };
         tokio::join!(act, election.run(done.clone()), OptionFuture::from(alert_lease));

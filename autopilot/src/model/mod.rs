@@ -15,6 +15,7 @@ mod policy;
 mod proposal;
 mod retry;
 mod stateful_set;
+mod stop_record;
 mod wait;
 
 pub use action::{Action, Draft, Instance, SetAside, StepKind};
@@ -32,5 +33,6 @@ pub use policy::Policy;
 pub use proposal::{Consents, LastServed, Proposal, Setting, fingerprint_of};
 pub use retry::Retry;
 pub use stateful_set::{Claim, Exit, Pod, Pravega, StatefulSetState, Storage};
+pub use stop_record::StopRecord;
 pub(crate) use wait::wait_reasons;
 pub use wait::{Wait, WaitKind, WaitReason};

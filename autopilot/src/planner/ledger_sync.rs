@@ -1,5 +1,6 @@
 //! When to read or write the ledger without a step, and how to bring it up to what has been seen.
 
+use jiff::Timestamp;
 use zk_exporter::assess::{Assessment, FindingKind, Member, Quorum, Standing, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::ServerId;
@@ -7,7 +8,7 @@ use zk_exporter::membership::ServerId;
 use crate::layers::journal::{Ledger, StepOutcome};
 use crate::layers::model::{MemberList, WaitKind};
 use crate::layers::repairs::{REPAIRS, Settle};
-use crate::layers::safety::{managed, with_dynamic_config, with_leader};
+use crate::layers::safety::{OpenStop, managed, with_dynamic_config, with_leader};
 use crate::layers::track::{ClusterSize, SECOND_ENSEMBLE, Situation, majority_serves, settled_config};
 
 /// Where the config cannot be changed, there is no ledger until a repair of members is on, or has been approved. A
@@ -67,6 +68,11 @@ pub fn update_ledger(situation: Situation<'_>, ledger: &mut Ledger) {
     forget_unwanted(ledger, situation.assessment, situation.members);
     situation.tracker.update_foreign(&mut ledger.foreign);
     update_pods(situation, ledger);
+}
+
+/// `now` is ZooKeeper's time.
+pub fn settle_stops(ledger: &mut Ledger, assessment: &Verdict, now: Timestamp) {
+    ledger.stops.retain(|stop| OpenStop::on_host(stop, assessment, now).is_some());
 }
 
 /// A member that has left for good is owed no vote, so a later scale-up is not taken for its return.

@@ -8,7 +8,7 @@ mod notes;
 mod plan;
 
 pub use decision::Decision;
-pub use ledger_sync::{forget_unwanted, needs_ledger_sync, session_server, update_ledger, update_pods};
+pub use ledger_sync::{forget_unwanted, needs_ledger_sync, session_server, settle_stops, update_ledger, update_pods};
 pub use manual::manual_steps;
 pub use notes::{Notes, notes};
 pub use plan::{Planner, Step};

@@ -1,6 +1,7 @@
 //! What a person should know beside the next step.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use zk_exporter::assess::FindingKind;
 use zk_exporter::membership::ServerId;
@@ -9,7 +10,9 @@ use zk_exporter::probe::Reason;
 use super::demotions::price_of_demotions;
 use crate::layers::model::{Proposal, Wait};
 use crate::layers::repairs::{REPAIRS, Repair};
-use crate::layers::safety::{Consent, LEADER_UNREADABLE, VIEW_INCOMPLETE, may_be_impostor, with_dynamic_config};
+use crate::layers::safety::{
+    Consent, Disputes, LEADER_UNREADABLE, VIEW_INCOMPLETE, disputes, may_be_impostor, with_dynamic_config,
+};
 use crate::layers::track::{NO_SINGLE_LEADER, QUORUM_UNKNOWN, Situation};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,6 +31,9 @@ pub struct Notes {
     pub distrusted: BTreeSet<ServerId>,
     /// What it means that wanted voters have been demoted.
     pub demotions: Option<String>,
+    pub disputes: Disputes,
+    /// Since when the present pods have had no quorum.
+    pub outage_since: Option<Instant>,
 }
 
 pub fn notes(situation: Situation<'_>) -> Notes {
@@ -51,5 +57,7 @@ pub fn notes(situation: Situation<'_>) -> Notes {
         stale_size: situation.stale_cluster_size(),
         distrusted: following.filter(|member| !situation.trusts(member)).filter_map(|member| member.id).collect(),
         demotions: price_of_demotions(situation),
+        disputes: disputes(situation),
+        outage_since: situation.tracker.members.outage_since(),
     }
 }

@@ -5,6 +5,7 @@ use strum::IntoEnumIterator;
 use zk_exporter::families;
 use zk_exporter::metrics::{Exposition, Family, Scope, reference};
 
+use super::guard::GUARD_FAMILIES;
 use super::state::Report;
 use crate::layers::journal::StepOutcome;
 use crate::layers::model::{DesiredState, Intent, StepKind, WaitReason};
@@ -96,7 +97,7 @@ pub fn metric_reference() -> String {
     let steps = step_kinds().map(|StepKind { name, meaning }| format!("| `{name}` | {meaning} |\n")).join("");
     [
         reference::verdict(),
-        reference::section("Autopilot", FAMILIES.iter().copied()),
+        reference::section("Autopilot", FAMILIES.iter().chain(GUARD_FAMILIES).copied()),
         format!("\n## Steps\n\n| `step` | Meaning |\n|---|---|\n{steps}"),
         format!(
             "\n## Reasons for waiting\n\n| `reason` | Kind | Meaning |\n|---|---|---|\n{}",

@@ -3,6 +3,7 @@
 mod blocking;
 #[cfg(feature = "switches")]
 mod grants;
+mod guard;
 mod log;
 mod metrics;
 mod panel;
@@ -12,6 +13,7 @@ mod state;
 pub use blocking::blocking;
 #[cfg(feature = "switches")]
 pub use grants::grant_rules;
+pub use guard::{GuardHealth, GuardReport, RequestCounts, RequestKind, RequestOutcome, record_guard};
 pub use log::log_changes;
 pub use metrics::{FAMILIES, metric_reference, record_metrics, record_posts};
 pub use panel::panel;

@@ -9,7 +9,8 @@ use super::managed::{Managed, managed};
 use super::preconditions::{UNSAFE, with_dynamic_config, with_leader};
 use super::reconfig::Reconfig;
 use super::{
-    admission, config_version, consent, drain, host, outage, pacing, pods, removal, server_line, stop, tolerance,
+    admission, config_version, consent, drain, host, outage, pacing, pods, recorded, removal, server_line, stop,
+    tolerance,
 };
 use crate::layers::model::{Action, Draft, Wait};
 use crate::layers::track::Situation;
@@ -39,6 +40,7 @@ const MEMBER: &[MemberCheck] = &[
     host::may_start,
     pods::one_at_a_time,
     host::one_at_a_time,
+    recorded::no_other_stop,
     stop::leaves_quorum,
     outage::may_restart,
 ];

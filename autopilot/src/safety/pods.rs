@@ -11,7 +11,7 @@ wait_reasons! {
     pub EPHEMERAL_VOLUME: Blocked = "ephemeral_volume";
     /// pravega's `CLUSTER_SIZE` is stale, so stopping a pod could remove its member.
     pub STALE_CLUSTER_SIZE: Blocked = "stale_cluster_size";
-    /// A member's stop waits for a rollout, or for another member.
+    /// A member's stop waits for a rollout, a roll, or another member.
     pub ROLLING_OUT: Pending = "rolling_out";
 }
 

@@ -48,7 +48,7 @@ pub(super) fn leaves_quorum(&Case { situation, draft, .. }: &Case<'_>, target: &
     // A claim that is deleted cannot be brought back, so its rebuild is finished even if the member has recovered.
     let is_past_return = target.pod().is_some() && finishes_rebuild(situation, &draft.action);
     let may_vote = assessment.votes(member) != Some(false);
-    if situation.trusts(member) && may_vote && !is_past_return {
+    if situation.is_of_use(member) && may_vote && !is_past_return {
         return Err(draft.refuse(UNSAFE, "it would lower the failure tolerance"));
     }
     if !target.is_scaled_away() {

@@ -17,6 +17,8 @@ pub struct DatedLedger {
     pub ledger: Ledger,
     /// For each step, when we first read of it and how old it was then. A clock that jumps later changes nothing.
     ages: BTreeMap<u64, (Instant, Duration)>,
+    /// ZooKeeper's time, and ours, when it was read.
+    read: (Timestamp, Instant),
 }
 
 impl DatedLedger {
@@ -27,7 +29,13 @@ impl DatedLedger {
             let known = previous.and_then(|previous| previous.ages.get(&entry.number).copied());
             (entry.number, known.unwrap_or((now, their_now.duration_since(entry.time).try_into().unwrap_or_default())))
         };
-        Self { ages: ledger.steps.iter().map(age).collect(), ledger }
+        Self { ages: ledger.steps.iter().map(age).collect(), ledger, read: (their_now, now) }
+    }
+
+    /// ZooKeeper's time at `now`.
+    pub fn their_time(&self, now: Instant) -> Timestamp {
+        let (theirs, then) = self.read;
+        theirs.checked_add(now.saturating_duration_since(then)).unwrap_or(theirs)
     }
 
     /// When `entry` will be `span` old, unless it already was when we read of it.

@@ -10,7 +10,7 @@ use crate::layers::journal::{
 };
 use crate::layers::model::Wait;
 
-/// How often a blocked autopilot checks whether it still is. Each check is a session.
+/// How often an autopilot checks whether it is still blocked, or a roll still has a member. Each check is a session.
 const RECHECK: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Debug, Default)]
@@ -110,8 +110,10 @@ impl LedgerCache {
     }
 
     pub fn needs_read(&self, now: Instant) -> bool {
-        let pending =
-            |dated: &DatedLedger| dated.ledger.steps.iter().any(|entry| entry.outcome == StepOutcome::Pending);
+        let pending = |DatedLedger { ledger, .. }: &DatedLedger| {
+            ledger.steps.iter().any(|entry| entry.outcome == StepOutcome::Pending)
+                || (!ledger.stops.is_empty() && self.read_at.is_some_and(|at| now >= at + RECHECK))
+        };
         self.recheck_at()
             .map_or(!self.current || self.read_at.is_none() || self.dated.as_ref().is_none_or(pending), |at| now >= at)
     }

@@ -24,6 +24,17 @@ pub struct MemberHistory {
     /// By the member and its pod, whatever becomes of its processes.
     out_since: BTreeMap<(Address, String), Instant>,
     well_since: BTreeMap<Address, Instant>,
+    /// By the UIDs of all pods.
+    outage_since: BTreeMap<Vec<String>, Instant>,
+}
+
+/// Whether there is a quorum, and the member is trusted or is an observer that is not stalled.
+pub fn is_well(assessment: &Verdict, member: &Member) -> bool {
+    assessment.quorum == Quorum::Held
+        && match member.role {
+            Some(Role::Observer) => member.standing == Standing::InQuorum && !assessment.is_stalled(member),
+            _ => assessment.trusts(member),
+        }
 }
 
 impl MemberHistory {
@@ -47,11 +58,12 @@ impl MemberHistory {
         let out = out.filter_map(|member| Some((member.address.clone(), pod(member)?.uid.clone())));
         self.out_since = carry(&self.out_since, out, now);
 
-        let is_well = |member: &&Member| match member.role {
-            Some(Role::Observer) => member.standing == Standing::InQuorum && !assessment.is_stalled(member),
-            _ => assessment.trusts(member),
-        };
-        self.well_since = carry(&self.well_since, beside_quorum().filter(is_well).map(|it| it.address.clone()), now);
+        let well = declared().filter(|member| is_well(assessment, member));
+        self.well_since = carry(&self.well_since, well.map(|it| it.address.clone()), now);
+
+        let pods = members.stateful_set().into_iter().flat_map(|set| set.pods.values()).map(|pod| pod.uid.clone());
+        let outage = (assessment.quorum != Quorum::Held).then(|| pods.collect());
+        self.outage_since = carry(&self.outage_since, outage.into_iter(), now);
     }
 
     fn note_serving(&mut self, member: &Member, now: Instant) {
@@ -68,7 +80,7 @@ impl MemberHistory {
     }
 
     pub(super) fn reset_timers(&mut self) {
-        (self.apart_since, self.out_since, self.well_since) = Default::default();
+        (self.apart_since, self.out_since, self.well_since, self.outage_since) = Default::default();
     }
 
     pub fn last_served(&self, address: &Address) -> Option<&LastServed> {
@@ -88,6 +100,11 @@ impl MemberHistory {
     /// Since when its present pod has not served beside a quorum.
     pub fn out_since(&self, address: &Address) -> Option<Instant> {
         self.out_since.iter().find(|((member, _), _)| member == address).map(|(_, since)| *since)
+    }
+
+    /// Since when the present pods have had no quorum that we could see.
+    pub fn outage_since(&self) -> Option<Instant> {
+        self.outage_since.values().next().copied()
     }
 
     /// Since when it has been trusted, or has served as an observer that is not stalled.

@@ -24,6 +24,7 @@ pub use leader::{
     require_none_but, settled_config, sole_leader,
 };
 pub use ledger_cache::LedgerCache;
+pub use members::is_well;
 pub use situation::Situation;
 pub use tracker::Tracker;
 pub use znode_counts::{Difference, znode_surplus};

@@ -6,9 +6,10 @@ use std::time::Instant;
 use zk_exporter::assess::{Member, Quorum, Verdict};
 use zk_exporter::membership::ServerId;
 
+use super::dated_ledger::DatedLedger;
 use super::tracker::Tracker;
 use super::znode_counts::Difference;
-use crate::layers::journal::Ledger;
+use crate::layers::journal::{HostStop, Ledger};
 use crate::layers::model::{Consents, DesiredState, MemberList, Mode, OutageRestart, Policy};
 
 /// The mode is not part of it, so `Observe` shows what `Repair` would do.
@@ -52,9 +53,21 @@ impl<'a> Situation<'a> {
         self.tracker.ledger.get().map(|dated| &dated.ledger)
     }
 
-    /// Whether the member's vote, if it has one, can be relied on: the probe finds nothing against it, its data has not
-    /// been seen to differ, and it is not being stopped.
+    /// Whether the member's vote, if it has one, can be relied on: it is of use, and nobody is about to stop it.
     pub fn trusts(&self, member: &Member) -> bool {
+        let is_stopping = self.members.stateful_set().is_some_and(|set| set.is_stopping(&member.address));
+        self.is_of_use(member) && !is_stopping && !self.held_stops().any(|stop| stop.is_of(member))
+    }
+
+    /// The stops on hosts whose roll or script may still be at work.
+    pub fn held_stops(&self) -> impl Iterator<Item = &'a HostStop> {
+        let held =
+            |dated: &'a DatedLedger| dated.ledger.stops.iter().filter(|it| it.is_held(dated.their_time(self.now)));
+        self.tracker.ledger.get().into_iter().flat_map(held)
+    }
+
+    /// Whether the probe finds nothing against it, its data has not been seen to differ, and its pod is not terminating.
+    pub fn is_of_use(&self, member: &Member) -> bool {
         let differs =
             |id| self.tracker.is_still_foreign(id) || self.tracker.znode_counts.of(id) == Some(Difference::Confirmed);
         let pod = self.members.stateful_set().and_then(|set| set.pods.get(&member.address));

@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::sync::watch;
 use zk_exporter::access::Access;
 use zk_exporter::assess::{Member, Verdict};
 use zk_exporter::discover::{Address, Target};
@@ -24,7 +25,18 @@ use crate::layers::planner::Step;
 const STUCK_AFTER_MILLIS: i64 = 600_000;
 
 #[derive(Default)]
-pub struct LiveClient(Survey);
+pub struct LiveClient {
+    survey: Survey,
+    shared: Option<watch::Sender<Survey>>,
+}
+
+impl LiveClient {
+    /// Also gives what it remembers after each probe, for others who probe between ours.
+    pub fn sharing() -> (Self, watch::Receiver<Survey>) {
+        let (sender, receiver) = watch::channel(Survey::default());
+        (Self { shared: Some(sender), ..Self::default() }, receiver)
+    }
+}
 
 impl ZkClient for LiveClient {
     type Session = LiveSession;
@@ -37,19 +49,21 @@ impl ZkClient for LiveClient {
         may_probe: impl Fn(&Address) -> bool + Send,
     ) -> Verdict {
         // The futures of probes and sessions are large, and a debug build copies them in each frame of the engine.
-        Box::pin(self.0.verdict(targets, access, timeout, may_probe)).await
+        let verdict = Box::pin(self.survey.verdict(targets, access, timeout, may_probe)).await;
+        self.shared.iter().for_each(|shared| drop(shared.send_replace(self.survey.clone())));
+        verdict
     }
 
     fn set_options(&mut self, options: SurveyOptions) {
-        self.0.set_options(options);
+        self.survey.set_options(options);
     }
 
     fn config(&self) -> Option<&Membership> {
-        self.0.config()
+        self.survey.config()
     }
 
     fn forget(&mut self) {
-        self.0 = Survey::default();
+        self.survey = Survey::default();
     }
 
     async fn open(&self, member: &Member, access: &Access, timeout: Duration) -> Result<LiveSession, Wait> {
@@ -83,6 +97,11 @@ pub struct LiveSession {
 }
 
 impl LiveSession {
+    /// For one who is not the ledger's owner, and whose credentials must not lock the owner out.
+    pub fn leaving_acls(self) -> Self {
+        Self { protects: false, ..self }
+    }
+
     fn acl(&self) -> Vec<Acl> {
         let everyone = |permission| Acl::new(permission, AuthId::anyone());
         match self.protects {

@@ -80,3 +80,13 @@ enableServiceLinks: false
 {{- end }}
 {{- end }}
 {{- end -}}
+
+{{/* The values under disruptionGuard while it is installed, as YAML. `--reuse-values` may leave that key out. */}}
+{{- define "zk-autopilot.guard" -}}
+{{- $guard := .Values.disruptionGuard | default dict -}}
+{{- if and $guard.install .Values.exporterOnly.enabled -}}
+{{- fail "the exporter has no guard; unset disruptionGuard.install or turn exporterOnly off" -}}
+{{- else if $guard.install -}}
+{{- toYaml $guard -}}
+{{- end -}}
+{{- end -}}

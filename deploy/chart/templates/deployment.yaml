@@ -1,6 +1,7 @@
 {{- $exporter := .Values.exporterOnly.enabled }}
 {{- $token := .Values.alerts.tokenSecret }}
 {{- $annotations := deepCopy .Values.podAnnotations }}
+{{- $guard := include "zk-autopilot.guard" . | fromYaml }}
 {{- $args := list }}
 {{- $volumes := list }}
 {{- $mounts := list }}
@@ -21,6 +22,15 @@
     {{- $args = append $args "--alert-token-file=/etc/zk-autopilot/alerts/token" }}
     {{- $volumes = list (dict "name" "alerts" "secret" (dict "secretName" .)) }}
     {{- $mounts = list (dict "name" "alerts" "mountPath" "/etc/zk-autopilot/alerts" "readOnly" true) }}
+  {{- end }}
+  {{- if $guard }}{{ $args = append $args "--guard.listen-address=:9143" }}{{ end }}
+  {{- if $guard.issuerRef }}
+    {{- $args = append $args "--guard.tls-cert-file=/etc/zk-autopilot/guard/tls.crt" }}
+    {{- $args = append $args "--guard.tls-key-file=/etc/zk-autopilot/guard/tls.key" }}
+    {{- $volumes = append $volumes (dict "name" "guard" "secret" (dict "secretName" (printf "%s-guard" (include "zk-autopilot.name" .)))) }}
+    {{- $mounts = append $mounts (dict "name" "guard" "mountPath" "/etc/zk-autopilot/guard" "readOnly" true) }}
+  {{- else if $guard }}
+    {{- $args = append $args (printf "--guard.webhook=%s-guard" (include "zk-autopilot.sharedName" .)) }}
   {{- end }}
 {{- end }}
 {{- $image := .Values.image -}}
@@ -66,6 +76,9 @@ spec:
           {{- end }}
           ports:
             - {name: http, containerPort: {{ include "zk-autopilot.port" . }}}
+            {{- if $guard }}
+            - {name: guard, containerPort: 9143}
+            {{- end }}
           {{- pick .Values "livenessProbe" "readinessProbe" "resources" "securityContext" | toYaml | nindent 10 }}
           terminationMessagePolicy: FallbackToLogsOnError
           {{- with concat $mounts .Values.extraVolumeMounts }}

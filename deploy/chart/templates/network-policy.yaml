@@ -15,6 +15,9 @@ spec:
         - podSelector:
             matchLabels: {zk-autopilot.dev/test: {{ include "zk-autopilot.name" $ }}}
       {{- end }}
+    {{- if include "zk-autopilot.guard" . }}
+    - ports: [{port: 9143}]
+    {{- end }}
   {{- with $policy.egress }}
   egress: {{- toYaml . | nindent 4 }}
   {{- end }}

@@ -135,6 +135,20 @@ impl Verdict {
         member.is_trusted() && !self.distrusted.contains(&member.address)
     }
 
+    /// The same verdict, in which nothing rests on these members, as when they are about to be stopped.
+    pub fn distrusting(&self, is_doubted: impl Fn(&Member) -> bool) -> Self {
+        let mut verdict = self.clone();
+        for member in self.members.iter().filter(|member| self.trusts(member) && is_doubted(member)) {
+            verdict.distrusted.insert(member.address.clone());
+            if self.votes(member) != Some(false) {
+                let Assessment { healthy_voters, failure_tolerance, .. } = &mut verdict.assessment;
+                (*healthy_voters, *failure_tolerance) =
+                    (healthy_voters.saturating_sub(1), failure_tolerance.saturating_sub(1));
+            }
+        }
+        verdict
+    }
+
     /// Like [`Assessment::has_vote`]. Without a config, a leader that counts no follower without a vote tells too.
     pub fn votes(&self, member: &Member) -> Option<bool> {
         let voteless = self.leading_member().and_then(Member::mntr).and_then(|it| it.learners.non_voting_followers);

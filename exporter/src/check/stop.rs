@@ -43,7 +43,8 @@ pub(crate) fn answer_by(assessment: &Verdict, named: &str) -> Result<Answer, Str
     Ok(Answer { member: member.address.clone(), safe: verdict.is_ok(), message, exit_code })
 }
 
-fn find<'a>(assessment: &'a Assessment, named: &str) -> Option<&'a Member> {
+/// The one member that `named` means: by its address, its host or its server id.
+pub fn find<'a>(assessment: &'a Assessment, named: &str) -> Option<&'a Member> {
     let only =
         |matches: &dyn Fn(&Member) -> bool| assessment.members.iter().filter(|it| matches(it)).exactly_one().ok();
     if let Ok(id) = named.parse::<i64>() {

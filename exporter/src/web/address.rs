@@ -8,8 +8,9 @@ use tokio::net::TcpListener;
 use crate::discover::Host;
 use crate::process::Failure;
 
-/// The value of `--web.listen-address`: `HOST:PORT`, or `:PORT` for every interface.
+/// `HOST:PORT`, or `:PORT` for every interface.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ListenAddress {
     host: Option<Host>,
     port: u16,
@@ -28,7 +29,8 @@ impl FromStr for ListenAddress {
 }
 
 impl ListenAddress {
-    pub(super) async fn bind(&self) -> Result<TcpListener, Failure> {
+    /// `flag` is the one that gave it.
+    pub async fn bind(&self, flag: &str) -> Result<TcpListener, Failure> {
         let port = self.port;
         let bound = match &self.host {
             Some(host) => TcpListener::bind(format!("{host}:{port}")).await,
@@ -39,7 +41,7 @@ impl ListenAddress {
         };
         bound.map_err(|error| {
             let host = self.host.as_ref().map(Host::to_string).unwrap_or_default();
-            Failure::Runtime(format!("cannot listen on {host}:{port}: {error}; choose another --web.listen-address"))
+            Failure::Runtime(format!("cannot listen on {host}:{port}: {error}; choose another {flag}"))
         })
     }
 }

@@ -35,7 +35,7 @@ pub struct Listener {
 impl Listener {
     pub async fn bind<S: Site>(flags: &WebFlags<S>) -> Result<Self, Failure> {
         let (tls, gate) = (tls::watch(flags)?, Gate::new(flags)?);
-        let socket = flags.listen.bind().await?;
+        let socket = flags.listen.bind("--web.listen-address").await?;
         if let Ok(address) = socket.local_addr() {
             tracing::info!(%address, tls = tls.is_some(), version = crate::VERSION, "listening");
         }

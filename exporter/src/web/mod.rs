@@ -18,6 +18,7 @@ mod scrape;
 mod tls;
 mod write_deadline;
 
+pub use address::ListenAddress;
 pub use flags::WebFlags;
 pub use hyper::StatusCode;
 pub use listener::Listener;

@@ -1,7 +1,7 @@
-# deploy/kubernetes with the tests' image and shorter timers. values.yaml is the same for Helm.
+# deploy/disruption-guard with the tests' image and shorter timers. values.yaml is the same for Helm.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [../../../deploy/kubernetes]
+resources: [../../../deploy/disruption-guard]
 images: [{name: localhost/zk-autopilot, newTag: test}]
 patches:
   - target: {kind: Deployment}

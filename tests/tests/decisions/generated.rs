@@ -56,8 +56,9 @@ fn the_chart_has_the_version_of_the_crates_and_the_plain_manifests_are_those_of_
             zk_autopilot::layers::report::grant_rules()
         )
     });
-    let files: [(&str, &[&str]); 3] = [
+    let files: [(&str, &[&str]); 4] = [
         ("rbac", &["rbac"]),
+        ("user-roles", &["user-roles"]),
         ("controller", &["deployment", "service", "disruption-budget"]),
         ("scale-guard", &["scale-guard"]),
     ];
@@ -65,6 +66,8 @@ fn the_chart_has_the_version_of_the_crates_and_the_plain_manifests_are_those_of_
         let objects = Chart::default().render(templates);
         assert_current(&format!("deploy/kubernetes/{file}.yaml"), |_| format!("{HEADER}{objects}"));
     }
+    let webhook = Chart::default().set("disruptionGuard.install=true").render(&["disruption-guard"]);
+    assert_current("deploy/disruption-guard/webhook.yaml", |_| format!("{HEADER}{webhook}"));
     for grant in ["secrets", "evictions", "volumes"] {
         let name = format!("{grant}-grant");
         let objects = Chart::default().set(&format!("grants.{grant}={{granted}}")).render(&[&name]);

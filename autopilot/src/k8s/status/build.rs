@@ -52,12 +52,11 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
         recovery: recovery::recovery(report, subject, &voter_pods),
         proposal: proposal_status(report, stored.proposal.as_ref(), now),
         outage_restarts: stored.outage_restarts.clone(),
+        stops: stored.stops.clone(),
+        stop_answer: stored.stop_answer.clone(),
+        held_rollout: stored.held_rollout.clone(),
         config_version: assessment.config.as_ref().map(|config| config.version.to_string()),
-        members: assessment
-            .members
-            .iter()
-            .map(|member| member_status(member, assessment.votes(member), members, subject))
-            .collect(),
+        members: assessment.members.iter().map(|member| member_status(member, assessment, members, subject)).collect(),
         findings: (assessment.all_findings().iter().map(finding_status))
             .chain(members.and_then(MemberList::stateful_set).into_iter().flat_map(stuck_pods))
             .chain(demotions(report, stored))

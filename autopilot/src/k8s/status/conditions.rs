@@ -1,4 +1,4 @@
-//! The seven conditions of a status.
+//! The conditions of a status.
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -37,7 +37,8 @@ pub(super) fn conditions(report: &Report, subject: &Subject<'_>, now: Timestamp)
         ("Repairing", repairing(report)),
         ("Blocked", blocked(report)),
     ];
-    verdicts.map(condition).into()
+    let guarded = subject.guard.as_ref().map(|guard| ("Guarded", verdict(guard.is_up, guard.reason, &guard.message)));
+    verdicts.into_iter().chain(guarded).map(condition).collect()
 }
 
 fn quorum(report: &Report) -> Verdict {

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use itertools::Itertools;
-use zk_exporter::assess::{Member, Standing};
+use zk_exporter::assess::{Member, Standing, Verdict};
 use zk_exporter::probe::Word;
 
 use super::subject::Subject;
@@ -16,11 +16,11 @@ pub fn is_unhealthy(member: &Member) -> bool {
 
 pub(super) fn member_status(
     member: &Member,
-    votes: Option<bool>,
+    assessment: &Verdict,
     members: Option<&MemberList>,
     subject: &Subject<'_>,
 ) -> MemberStatus {
-    let set = members.and_then(MemberList::stateful_set);
+    let (set, votes) = (members.and_then(MemberList::stateful_set), assessment.votes(member));
     let entry = members.and_then(|members| members.entry(&member.address));
     let pod = set.and_then(|set| set.pods.get(&member.address));
     let cause = match (pod, entry.and_then(|entry| entry.pod)) {
@@ -40,6 +40,7 @@ pub(super) fn member_status(
         role: member.role.map(|role| role.to_string()),
         voting: votes == Some(true),
         vote_unknown: votes.is_none(),
+        distrusted: member.is_following() && !assessment.trusts(member),
         wanted: entry.is_some_and(|entry| entry.intent.is_wanted()),
         config_version: member.config.as_ref().map(|config| config.version.to_string()),
         config: member.config.as_ref().map(|config| config.summary()),

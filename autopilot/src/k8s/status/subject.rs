@@ -8,6 +8,7 @@ use zk_exporter::discover::Address;
 
 use crate::layers::crd::EnsembleStatus;
 use crate::layers::model::Grant;
+use crate::layers::report::GuardHealth;
 
 /// The resource as it is now, which may be newer than the one that a report was made from.
 pub struct Subject<'a> {
@@ -19,5 +20,7 @@ pub struct Subject<'a> {
     pub names: BTreeMap<Address, Vec<IpAddr>>,
     /// What the repairs that are on need, and whether we have it, once the API server has said.
     pub grants: Vec<(&'static Grant, Option<bool>)>,
+    /// Absent while the guard is off.
+    pub guard: Option<GuardHealth>,
     pub lease_duration: Duration,
 }

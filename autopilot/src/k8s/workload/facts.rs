@@ -19,6 +19,13 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// Whether the StatefulSet's controller has a reason to delete the pod. Before its status has caught up, it may.
+    pub fn is_due_for_deletion(&self, facts: &PodFacts) -> bool {
+        let set = &self.set;
+        let is_outdated = set.rolls_by_itself && facts.revision != set.update_revision;
+        set.is_unobserved || is_outdated || !set.ordinals.contains(&facts.pod.ordinal)
+    }
+
     /// Whether Kubernetes is replacing the pods. A rollout that has made no pod for `patience` is stuck, perhaps on the
     /// very member that needs a repair.
     pub fn is_rolling(&self, now: Timestamp, patience: Duration) -> bool {

@@ -17,5 +17,5 @@ pub use deployer::{Deployer, FOREIGN_DEPLOYER};
 pub use facts::Workload;
 pub use pod::PodFacts;
 pub use pravega::ClusterFacts;
-pub use set::SetFacts;
-pub use source::Source;
+pub use set::{SetFacts, set_of};
+pub use source::{Source, read_workload};

@@ -6,6 +6,7 @@ use kube::ResourceExt;
 
 use super::exit_cause::ExitCause;
 use super::set::SetFacts;
+use crate::layers::crd::allows_disruption;
 use crate::layers::k8s::lookup::ZONE_LABEL;
 use crate::layers::model::{Exit, Pod, Storage};
 
@@ -21,6 +22,10 @@ pub struct PodFacts {
     /// When its grace period ends, once it is terminating.
     pub deadline: Option<Timestamp>,
     pub exited: Option<Exited>,
+    /// Whether it is not Ready although its kubelet has not said so. That is the work of the node controller.
+    pub is_unreachable: bool,
+    /// Whether it has the annotation that overrides the guard.
+    pub allows_disruption: bool,
     pub pod: Pod,
 }
 
@@ -76,11 +81,14 @@ impl SetFacts {
             last_exit: container.and_then(last_exit),
             mounts: object.spec.as_ref().map(|spec| self.mounts(spec, ordinal)).unwrap_or_default(),
         };
+        let is_false = |kind| status.conditions.iter().flatten().any(|it| it.type_ == kind && it.status != "True");
         let facts = PodFacts {
             revision: object.labels().get("controller-revision-hash").cloned(),
             created: object.creation_timestamp().map(|time| time.0),
             deadline: object.metadata.deletion_timestamp.as_ref().map(|time| time.0),
             exited: container.and_then(exited),
+            is_unreachable: is_false("Ready") && !is_false("ContainersReady"),
+            allows_disruption: allows_disruption(object),
             pod,
         };
         Some((ordinal, facts))

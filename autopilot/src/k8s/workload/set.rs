@@ -34,6 +34,7 @@ pub struct SetFacts {
     pub update_revision: Option<String>,
     /// Whether its controller has yet to see the spec.
     pub is_unobserved: bool,
+    pub is_being_deleted: bool,
     /// False under `OnDelete`.
     pub rolls_by_itself: bool,
     /// How long a rollout waits after a pod has become ready.
@@ -76,6 +77,7 @@ impl SetFacts {
             readiness_span: readiness_span(&container),
             ordered: spec.pod_management_policy.is_none_or(|policy| policy != "Parallel"),
             is_unobserved: status.observed_generation < set.metadata.generation,
+            is_being_deleted: set.metadata.deletion_timestamp.is_some(),
             rolls_by_itself,
             min_ready: Duration::from_secs(spec.min_ready_seconds.unwrap_or(0).unsigned_abs().into()),
             keeps_data,
@@ -120,6 +122,11 @@ impl SetFacts {
         };
         Some(((self.claim_ordinal(&name)?, name), facts))
     }
+}
+
+/// The name of the StatefulSet that a pod of this name would be of.
+pub fn set_of(pod: &str) -> &str {
+    pod.rsplit_once('-').map_or("", |(set, _)| set)
 }
 
 fn zookeeper_among(containers: &[Container]) -> Option<&Container> {

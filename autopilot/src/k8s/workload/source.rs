@@ -17,7 +17,9 @@ use tracing::warn;
 
 use super::exit_log::{ExitLogs, with_exit_causes};
 use super::facts::Workload;
+use super::pravega::{self, ClusterFacts};
 use super::set::SetFacts;
+use crate::layers::crd::EnsembleSpec;
 use crate::layers::k8s::api::{ApiError, CALL_TIMEOUT, bounded, explain};
 use crate::layers::k8s::object_watch::{Lookup, LookupSender};
 
@@ -102,6 +104,23 @@ impl Source {
             lookups.publish(lookup.map(|found| found.map(with_exit_causes)));
         }
     }
+}
+
+/// The StatefulSet and the ZookeeperCluster that a spec names, as they are now.
+pub async fn read_workload(
+    client: &Client,
+    namespace: &str,
+    spec: &EnsembleSpec,
+) -> (Lookup<Workload>, Lookup<ClusterFacts>) {
+    let workload = match spec.set_name() {
+        Some(name) => Source::new(client, namespace, name).read().await,
+        None => Ok(None),
+    };
+    let cluster = match spec.cluster_name() {
+        Some(name) => pravega::read(&pravega::clusters(client, namespace), name).await,
+        None => Ok(None),
+    };
+    (workload, cluster)
 }
 
 /// What the facts of its pods and claims depend on.

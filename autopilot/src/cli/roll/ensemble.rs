@@ -1,0 +1,142 @@
+//! An ensemble on hosts, as `roll` and `lock` reach it: probes, and short sessions for the ledger.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+use zk_exporter::access::Access;
+use zk_exporter::assess::{Member, Verdict};
+use zk_exporter::check::stop::find;
+use zk_exporter::discover::{Address, AddressList};
+use zk_exporter::process::Failure;
+use zk_exporter::survey::{Survey, SurveyOptions};
+
+use crate::layers::cli::flags::{AccessFlags, ProbeFlags};
+use crate::layers::cli::run::SESSION_TIMEOUT;
+use crate::layers::engine::{LOCK_STUCK, LOCKED, ZkClient, ZkSession};
+use crate::layers::journal::{LOCK_PATH, Ledger};
+use crate::layers::model::{MemberList, Wait};
+use crate::layers::planner::session_server;
+use crate::layers::track::QUORUM_LOST;
+use crate::layers::zookeeper::{LiveClient, LiveSession};
+
+#[derive(clap::Args)]
+pub struct EnsembleFlags {
+    /// Members that should not vote.
+    #[arg(long, env = "ZK_AUTOPILOT_OBSERVERS", value_name = "D")]
+    observers: Option<AddressList>,
+    /// Members that are to leave. They count while they vote, and are not restarted unless named.
+    #[arg(long, env = "ZK_AUTOPILOT_RETIRE", value_name = "E")]
+    retire: Option<AddressList>,
+    /// Also prove that a write commits through each member, at most every 10s. It changes no znode.
+    #[arg(long, env = "ZK_AUTOPILOT_CANARY", value_parser = clap::builder::BoolishValueParser::new())]
+    canary: bool,
+    /// Take the members, less any observers, for all the voters where nothing shows who votes.
+    #[arg(long, env = "ZK_AUTOPILOT_MEMBERS_ARE_VOTERS", value_parser = clap::builder::BoolishValueParser::new())]
+    members_are_voters: bool,
+    #[command(flatten)]
+    probe: ProbeFlags,
+    #[command(flatten)]
+    access: AccessFlags,
+}
+
+impl EnsembleFlags {
+    pub fn open(self, members: &AddressList) -> Result<Ensemble, Failure> {
+        let (observers, retire) = (self.observers.as_deref(), self.retire.as_deref());
+        let members = MemberList::from_lists(members, observers.unwrap_or_default(), retire.unwrap_or_default());
+        let mut survey = Survey::default();
+        survey.set_options(SurveyOptions::new(self.canary, self.members_are_voters));
+        let access = self.access.open().map_err(Failure::Usage)?.current().clone();
+        Ok(Ensemble { members: members.map_err(Failure::Usage)?, access, timeout: self.probe.timeout, survey })
+    }
+}
+
+pub struct Ensemble {
+    pub members: MemberList,
+    access: Access,
+    timeout: Duration,
+    survey: Survey,
+}
+
+/// What is known under the lock.
+pub struct Locked<'a> {
+    pub ledger: &'a mut Ledger,
+    pub assessment: &'a Verdict,
+    pub members: &'a MemberList,
+    /// By ZooKeeper's clock.
+    pub now: Timestamp,
+}
+
+impl Ensemble {
+    pub async fn probe(&mut self) -> Verdict {
+        Box::pin(self.survey.settled_verdict(&self.members.targets(), &self.access, self.timeout)).await
+    }
+
+    /// It asks no other member, so that a frozen one cannot hide a quick restart.
+    pub async fn serves(&self, member: &Member) -> bool {
+        let targets = Vec::from_iter(member.probe.as_ref().map(|probe| probe.target.clone()));
+        let access = Access { config_refresh: None, ..self.access.clone() };
+        let verdict = Box::pin(Survey::default().verdict(&targets, &access, self.timeout, |_| false)).await;
+        verdict.own_failure.is_some() || verdict.member_at(&member.address).is_some_and(|it| it.role.is_some())
+    }
+
+    /// `None` if there is no ledger.
+    pub async fn read(&self, seen: &Verdict) -> Result<Option<Ledger>, Wait> {
+        let session = self.open(seen, None).await?;
+        let stored = session.read().await;
+        session.close().await;
+        stored?.map(|(bytes, _)| Ledger::decode(&bytes)).transpose()
+    }
+
+    /// Locks the ledger, probes, and writes what `change` makes of it. A ledger that no autopilot owns is there only
+    /// while it holds something.
+    pub async fn edit<T>(
+        &mut self,
+        seen: &Verdict,
+        disturbed: Option<&Address>,
+        change: impl FnOnce(Locked<'_>) -> T,
+    ) -> Result<T, Wait> {
+        let session = self.open(seen, disturbed).await?;
+        let work = async {
+            if session.read().await?.is_none() {
+                let mut client = LiveClient::default();
+                session
+                    .create(Ledger::unowned(format!("{:016x}{:016x}", client.random(), client.random())).encode())
+                    .await?;
+            }
+            let busy = || LOCKED.because("Another autopilot or roll is at work on the ledger.");
+            let Some(now) = session.lock("roll").await? else {
+                let is_stuck = session.read_lock().await?.is_some_and(|lock| lock.is_stuck);
+                let stuck = format!("{LOCK_PATH} is held by no session that is at work. Delete that znode.");
+                return Err(if is_stuck { LOCK_STUCK.because(stuck) } else { busy() });
+            };
+            let (bytes, version) = session.read().await?.ok_or_else(busy)?;
+            let (stored, assessment) = (Ledger::decode(&bytes)?, self.probe().await);
+            let mut ledger = stored.clone();
+            let outcome = change(Locked { ledger: &mut ledger, assessment: &assessment, members: &self.members, now });
+            if ledger.owner.is_empty() && ledger.stops.is_empty() && ledger.rolls.is_empty() {
+                session.erase(version).await?;
+            } else if ledger != stored {
+                session.write(ledger.encode(), version).await?;
+            }
+            Ok(outcome)
+        };
+        let outcome = Box::pin(work).await;
+        session.close().await;
+        outcome
+    }
+
+    async fn open(&self, seen: &Verdict, disturbed: Option<&Address>) -> Result<LiveSession, Wait> {
+        let server = session_server(seen, disturbed, |member| seen.is_stalled(member));
+        let server = server.ok_or_else(|| QUORUM_LOST.because(format!("No member serves. {}", seen.headline())))?;
+        Ok(LiveClient::default().open(server, &self.access, SESSION_TIMEOUT).await?.leaving_acls())
+    }
+}
+
+/// `named` is a member's address, its host where that is one member's, or its server id.
+pub fn member_named<'a>(assessment: &'a Verdict, named: &str) -> Result<&'a Member, Failure> {
+    find(assessment, named.trim()).ok_or_else(|| {
+        let members = assessment.members.iter().map(|member| &member.address).join(", ");
+        Failure::Usage(format!("{named:?} is not exactly one of the members, which are {members}"))
+    })
+}

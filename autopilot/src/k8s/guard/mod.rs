@@ -1,0 +1,14 @@
+//! The admission webhook behind `spec.disruptionGuard`.
+
+mod case;
+mod certificate;
+mod ensemble;
+mod health;
+mod review;
+mod routing;
+mod server;
+
+pub use certificate::CertificateSource;
+pub use ensemble::Guard;
+pub use routing::Guards;
+pub use server::Webhook;

@@ -159,7 +159,7 @@ impl Process {
         pid
     }
 
-    fn status(&self) -> Option<ExitStatus> {
+    pub fn status(&self) -> Option<ExitStatus> {
         self.child().try_wait().expect("cannot ask after a child")
     }
 

@@ -39,6 +39,13 @@ impl Supervisor {
         format!(": > '{0}'; while [ -e '{0}' ]; do sleep 0.05; done", request.display())
     }
 
+    /// A line for `roll --exec`. With `voters`, it also gives the member that list.
+    pub fn restart_command(&self, voters: &[u32]) -> String {
+        let list: String = voters.iter().map(|id| format!("-{id}")).collect();
+        let request = format!("'{}'/restart-\"${{ZK_HOST##*.}}\"{list}", self.requests.path().display());
+        format!(": > {request}; while [ -e {request} ]; do sleep 0.05; done")
+    }
+
     /// Those that have been run so far, such as `stop 2`.
     pub fn commands(&self) -> Vec<String> {
         self.commands.lock().unwrap_or_else(PoisonError::into_inner).clone()
@@ -46,12 +53,17 @@ impl Supervisor {
 }
 
 fn obey(ensemble: &Ensemble, request: &Path) -> String {
-    let name = request.file_name().and_then(|name| name.to_str()?.split_once('-'));
-    let (verb, id) = name.and_then(|(verb, id)| Some((verb, id.parse().ok()?))).expect("we have named it");
-    match (verb, ensemble.is_running(id)) {
-        ("stop", true) => ensemble.kill(id),
-        ("start", false) => ensemble.restart(id),
-        _ => {}
+    let mut words = request.file_name().and_then(|name| name.to_str()).expect("we have named it").split('-');
+    let verb = words.next().unwrap_or_default();
+    let numbers: Vec<u32> = words.map(|word| word.parse().expect("we have named it")).collect();
+    let (&id, voters) = numbers.split_first().expect("it names a member");
+    if verb != "start" {
+        ensemble.stop_on_request(id);
+    }
+    match (verb == "stop" || ensemble.is_running(id), voters) {
+        (true, _) => {}
+        (false, []) => ensemble.restart(id),
+        (false, voters) => ensemble.start_with(id, voters, &[]),
     }
     format!("{verb} {id}")
 }

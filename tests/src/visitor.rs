@@ -1,6 +1,7 @@
 //! An HTTP client that shows the headers and the raw body, and can stop halfway.
 
 use std::io;
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use rustls::pki_types::pem::PemObject;
@@ -34,6 +35,10 @@ impl Visitor {
     }
 
     pub async fn tls(program: &Program, trusted: &WebAuthority, identity: Option<&Pair>) -> io::Result<Self> {
+        Self::tls_at(program.address(), trusted, identity).await
+    }
+
+    pub async fn tls_at(address: SocketAddr, trusted: &WebAuthority, identity: Option<&Pair>) -> io::Result<Self> {
         let certificate = |pem: &str| CertificateDer::from_pem_slice(pem.as_bytes()).expect("not a certificate");
         let mut roots = RootCertStore::empty();
         roots.add(certificate(&trusted.pem)).expect("not an authority");
@@ -47,7 +52,7 @@ impl Visitor {
             }
         };
         let name = WebAuthority::HOST.try_into().expect("the name is valid");
-        let stream = TcpStream::connect(program.address()).await?;
+        let stream = TcpStream::connect(address).await?;
         Ok(Self(Box::new(timeout(PATIENCE, TlsConnector::from(Arc::new(config)).connect(name, stream)).await??)))
     }
 

@@ -17,8 +17,18 @@ pub fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> i
 
 /// Polls until `check` succeeds. Panics after a minute, naming `what` and showing the last error.
 #[track_caller]
-pub fn eventually_ok<T>(what: &str, mut check: impl AsyncFnMut() -> Result<T, String>) -> impl Future<Output = T> {
-    let caller = Location::caller();
+pub fn eventually_ok<T>(what: &str, check: impl AsyncFnMut() -> Result<T, String>) -> impl Future<Output = T> {
+    eventually_within(1, what, check)
+}
+
+/// Like [`eventually_ok`], for what takes several steps that may each be slow.
+#[track_caller]
+pub fn eventually_within<T>(
+    minutes: u32,
+    what: &str,
+    mut check: impl AsyncFnMut() -> Result<T, String>,
+) -> impl Future<Output = T> {
+    let (caller, patience) = (Location::caller(), PATIENCE * minutes);
     async move {
         let mut last = "the check never returned".to_owned();
         let polling = async {
@@ -30,7 +40,7 @@ pub fn eventually_ok<T>(what: &str, mut check: impl AsyncFnMut() -> Result<T, St
                 sleep(POLL).await;
             }
         };
-        let outcome = timeout(PATIENCE, polling).await;
-        outcome.unwrap_or_else(|_| panic!("timed out after {PATIENCE:?} waiting for {what} ({caller})\n{last}"))
+        let outcome = timeout(patience, polling).await;
+        outcome.unwrap_or_else(|_| panic!("timed out after {patience:?} waiting for {what} ({caller})\n{last}"))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -20,7 +20,7 @@ const PERSISTENT: CreateOptions<'static> = CreateMode::Persistent.with_acls(Acls
 /// Creates up to 50 znodes a second, as a task on the caller's runtime, until it is finished or dropped.
 pub struct Writer {
     parent: String,
-    acknowledged: watch::Receiver<Vec<String>>,
+    acknowledged: watch::Receiver<Vec<(String, Instant)>>,
     task: JoinHandle<()>,
 }
 
@@ -52,6 +52,13 @@ impl Writer {
         self.acknowledged.borrow().len()
     }
 
+    /// The longest time between two acknowledgements, of which the later came after `since`.
+    pub fn longest_gap(&self, since: Instant) -> Duration {
+        let acknowledged = self.acknowledged.borrow();
+        let pairs = acknowledged.windows(2).filter(|pair| pair[1].1 >= since);
+        pairs.map(|pair| pair[1].1 - pair[0].1).max().unwrap_or_default()
+    }
+
     /// Waits until a write that was sent after this call is acknowledged.
     pub async fn await_progress(&self) {
         // The next acknowledgement may be of a write that was already under way.
@@ -62,7 +69,7 @@ impl Writer {
     /// Stops, asserts that each of these members holds every acknowledged write, and says how many there were.
     pub async fn finish(self, ensemble: &Ensemble, ids: &[u32]) -> usize {
         self.task.abort();
-        let written = self.acknowledged.borrow().clone();
+        let written: Vec<_> = self.acknowledged.borrow().iter().map(|(name, _)| name.clone()).collect();
         assert!(!written.is_empty(), "no write was ever acknowledged");
         for &id in ids {
             // Only a failure to read is retried: after a sync, a write that is absent is lost.
@@ -88,7 +95,7 @@ struct Task {
     parent: String,
     pace: Duration,
     attempts: u64,
-    record: watch::Sender<Vec<String>>,
+    record: watch::Sender<Vec<(String, Instant)>>,
 }
 
 impl Task {
@@ -117,7 +124,7 @@ impl Task {
             self.attempts += 1;
             let name = self.attempts.to_string();
             create(&client, &format!("{}/{name}", self.parent)).await?;
-            self.record.send_modify(|names| names.push(name));
+            self.record.send_modify(|names| names.push((name, Instant::now())));
             sleep(self.pace).await;
         }
     }

@@ -10,6 +10,7 @@ use kube::api::{ApiResource, DynamicObject, ObjectMeta};
 use kube::{Api, Resource, ResourceExt};
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
 use super::alert_lease::AlertLease;
@@ -125,12 +126,22 @@ fn work(
     shared.registry.register(key.clone(), registration);
     shared.guards.register(key.clone(), guard.clone());
 
-    let (stop, done, is_served) = (stop.clone(), CancellationToken::new(), shared.guards.is_served());
+    let check = shared.guards.is_served().then_some(async move { guard.check_reachability().await });
+    let stops = Box::pin(join(keeper, OptionFuture::from(check)));
+
+    let (stop, done) = (stop.clone(), CancellationToken::new());
     async move {
         // The Lease is handed over only once the last step has been sent and recorded.
         let act = async {
-            let check = OptionFuture::from(is_served.then(|| guard.check_reachability()));
-            let stops = stop.run_until_cancelled(Box::pin(join(keeper, check)));
+            // A task of its own, since a debug build would run its probes on top of the engine's frames.
+            let mut stops = AbortOnDropHandle::new(tokio::spawn(stops.in_current_span()));
+            let stops = async {
+                if let Some(Err(error)) = stop.run_until_cancelled(&mut stops).await
+                    && let Ok(panic) = error.try_into_panic()
+                {
+                    std::panic::resume_unwind(panic);
+                }
+            };
             tokio::join!(engine.run(stop.clone()), status.run(), events, condition.run(stop.clone()), stops);
             done.cancel();
         };

@@ -142,6 +142,6 @@ impl MemberList {
 }
 
 /// Addresses need quoting in a shell only for the brackets of IPv6.
-fn quoted(list: &str) -> String {
+pub fn quoted(list: &str) -> String {
     if list.contains('[') { format!("'{list}'") } else { list.to_owned() }
 }

@@ -25,7 +25,7 @@ pub use grant::Grant;
 pub use key::Key;
 pub use local_member::{LocalMember, OwnStop};
 pub use member_files::{ConfigFiles, DataFiles, Obstacle, ObstacleKind, Room, ServerProcess, Sockets};
-pub use members::{DeclaredMember, Intent, MemberList, PodState};
+pub use members::{DeclaredMember, Intent, MemberList, PodState, quoted};
 pub use mend::{may_keep_data, mended};
 pub use outage::{OutageRestart, OutageRestarts};
 pub use pause::{ANNOTATION, FOREVER, PAUSED, by_annotation, time_left};

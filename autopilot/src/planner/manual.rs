@@ -6,7 +6,7 @@ use itertools::Itertools;
 use zk_exporter::assess::{Member, Standing, Verdict};
 use zk_exporter::membership::{Membership, Seat, Server, ServerId, Survivors};
 
-use crate::layers::model::{Intent, MemberList};
+use crate::layers::model::{Intent, MemberList, quoted};
 use crate::layers::safety::{ClientHost, client_host};
 use crate::layers::track::{sole_leader, znode_surplus};
 
@@ -42,7 +42,7 @@ pub fn manual_steps(assessment: &Verdict, members: &MemberList, min_voters: usiz
         return Vec::new();
     }
     let ask = format!(
-        "zk-exporter check --members '{}' --can-stop MEMBER --wait 5m",
+        "`zk-exporter check --members '{}' --can-stop MEMBER --wait 5m`",
         members.entries().iter().map(|entry| &entry.address).join(",")
     );
     let (edit, result) = match change {
@@ -76,7 +76,7 @@ pub fn manual_steps(assessment: &Verdict, members: &MemberList, min_voters: usiz
     let mut steps = vec![
         format!("In the config file of every member, {edit}"),
         format!(
-            "Restart these, one at a time and in this order: {}. Before each, run: {ask}",
+            "Restart these, one at a time and in this order: {}. Before each, run: {ask}.",
             order.iter().map(|member| &member.address).join(", ")
         ),
     ];
@@ -88,14 +88,21 @@ pub fn manual_steps(assessment: &Verdict, members: &MemberList, min_voters: usiz
             outages.iter().map(|member| &member.address).join(" and ")
         );
     }
+    let roll = format!("zk-autopilot roll {} --exec CMD", members.as_flags());
+    let is_everyone = order.len() == members.wanted().count() && order.iter().all(|member| is_wanted(member));
+    let only = (!is_everyone).then(|| format!(" --only {}", quoted(&order.iter().map(|it| &it.address).join(","))));
+    let (only, outage) = (only.unwrap_or_default(), if outages.is_empty() { "" } else { " --allow-outage" });
+    let by_roll = format!(" Or have that done by `{roll}{only}{outage}`, where CMD restarts $ZK_HOST.");
     if successor.is_some() {
         steps[1] += &format!(" If another than {} has come to lead, the two swap places.", last.address);
         steps.insert(0, format!(
             "Restart {} with its files as they are, so that another member leads: none follows a leader that has no \
-             vote in its own file. Before that, run: {ask}",
-            leader.address
+             vote in its own file. Before that, run: {ask}. Or use `{roll} --only {}`.",
+            leader.address,
+            quoted(&leader.address.to_string())
         ));
     }
+    steps.last_mut().into_iter().for_each(|restarts| *restarts += &by_roll);
     let leaving = change.map(|change| change.member).filter(|it| it.is_up() && !is_wanted(it));
     steps.extend(leaving.map(|member| format!("Stop {}.", member.address)));
     steps.extend((changes.len() > 1).then(|| "Run this again for the next change. Never make two at once.".to_owned()));

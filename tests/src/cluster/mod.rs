@@ -1,7 +1,8 @@
-//! A real Kubernetes API server, with RBAC, on a real etcd. Nothing else of Kubernetes runs.
+//! A real Kubernetes API server, with RBAC, on a real etcd. Nothing else of Kubernetes runs unless a test starts it.
 
 mod credentials;
 mod kubelet;
+mod nodes;
 mod reuse;
 mod servers;
 mod workload;
@@ -19,12 +20,13 @@ use kube::{Api, Client};
 use tokio::time::timeout;
 
 pub use kubelet::Kubelet;
+pub use nodes::Nodes;
 
 use crate::process::{self, Output, Process};
 use crate::scratch::Scratch;
 use crate::subnet::Subnet;
 use crate::wait::PATIENCE;
-use crate::{eventually_ok, exposition, http, locate};
+use crate::{Job, eventually_ok, exposition, http, locate};
 
 /// The values of the `verb` label. RBAC's `create` is `POST` here, `update` is `PUT`, and a server-side apply is `APPLY`.
 const VERBS: &[&str] = &["GET", "LIST", "WATCH", "POST", "PUT", "PATCH", "APPLY", "DELETE"];
@@ -89,6 +91,27 @@ impl Cluster {
         let mut command = process::command(locate("kubernetes", "KUBECTL"), self.dir.path());
         command.env("KUBECONFIG", &self.kubeconfig).args(args);
         process::run(command, stdin)
+    }
+
+    /// Starts kubectl as an administrator.
+    pub fn start_kubectl(&self, args: &str) -> Job {
+        Job::start(
+            locate("kubernetes", "KUBECTL"),
+            args.split(' '),
+            &[("KUBECONFIG", &self.kubeconfig.to_string_lossy())],
+        )
+    }
+
+    /// Starts these controllers of the real controller manager, each under its own service account.
+    pub fn start_controllers(&self, controllers: &str) -> Job {
+        let args = [
+            &format!("--kubeconfig={}", self.kubeconfig.display()),
+            &format!("--controllers={controllers}"),
+            "--use-service-account-credentials",
+            "--leader-elect=false",
+            "--secure-port=0",
+        ];
+        Job::start(locate("kubernetes", "KUBE_CONTROLLER_MANAGER"), args, &[])
     }
 
     /// Applies manifests, and panics if any is refused. Returns when the CRDs among them can be used.

@@ -5,6 +5,7 @@ mod config;
 mod files;
 mod jdwp;
 mod session;
+mod stops;
 mod sync;
 mod threads;
 mod words;
@@ -18,6 +19,7 @@ pub use builder::Builder;
 pub use config::{Config, Role};
 pub use files::StoredConfig;
 pub(crate) use session::connect;
+pub use stops::Stop;
 
 use crate::process::Process;
 use crate::scratch::Scratch;
@@ -30,6 +32,7 @@ pub struct Ensemble {
     // Fields are dropped in order: the processes must go before their files and their addresses.
     members: Mutex<BTreeMap<u32, Member>>,
     live_addresses: watch::Sender<Vec<String>>,
+    stops: Mutex<Vec<Stop>>,
     options: Builder,
     network: Option<Network>,
     dir: Scratch,
@@ -61,6 +64,7 @@ impl Ensemble {
         let ensemble = Self {
             members: Mutex::default(),
             live_addresses: watch::Sender::default(),
+            stops: Mutex::default(),
             options,
             network,
             dir: Scratch::new("ensemble"),

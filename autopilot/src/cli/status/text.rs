@@ -9,6 +9,7 @@ use zk_exporter::check::{columns, finding, paragraph};
 
 use crate::layers::cli::approve::account;
 use crate::layers::crd::{EnsembleStatus, MemberStatus, ZookeeperEnsemble};
+use crate::layers::model::StopRecord;
 use crate::layers::safety::APPROVAL;
 
 pub struct Row<'a> {
@@ -102,8 +103,12 @@ pub fn ensemble(row: &Row<'_>) -> String {
         text.extend(recovery.commands.iter().map(|command| format!("    {command}\n")));
     }
     text += &format!("\nMode: {}\n", row.mode());
-    let repairable = status.conditions.iter().find(|condition| condition.type_ == "Repairable");
-    text.extend(repairable.map(|it| section(&format!("Repairable: {}", it.status), &it.message)));
+    let shown = status.conditions.iter().filter(|condition| ["Repairable", "Guarded"].contains(&&*condition.type_));
+    text.extend(shown.map(|it| section(&format!("{}: {}", it.type_, it.status), &it.message)));
+    let stop =
+        |it: &StopRecord| format!("By {}, at {:.0}. Until it is trusted, no trusted voter is stopped.", it.by, it.time);
+    text.extend(status.stops.iter().map(|it| section(&format!("Stopped: {}", it.member), &stop(it))));
+    text.extend(status.held_rollout.iter().map(|it| section(&format!("The rollout waits at {}", it.pod), &it.message)));
     text.extend(status.next_step.iter().map(|it| section(&format!("Next step: {}", it.step), &it.message)));
     text.extend(status.waiting.iter().map(|it| section(&format!("Waiting: {}", it.reason), &it.message)));
     text.extend(status.proposal.iter().map(|proposal| format!("\n{}", account(proposal))));

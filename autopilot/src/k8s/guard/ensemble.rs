@@ -98,7 +98,7 @@ impl Guard {
 
     /// The error says why it cannot judge.
     async fn judge(&self, request: &Request, kind: &mut RequestKind) -> Result<Answer, String> {
-        let (live, view) = match self.observer.look().await {
+        let (live, view) = match Box::pin(self.observer.look()).await {
             Err(wait) if wait.reason == STOPPED => return Ok(Answer::Allow(None)),
             looked => looked.map_err(|wait| wait.message)?,
         };

@@ -89,7 +89,7 @@ impl Webhook {
         let (status, kind, body) = match timeout(CLIENT_TIME, self.read(request)).await.unwrap_or_else(|_| Err(late()))
         {
             Ok(request) => {
-                let answer = self.guards.answer(&request).await;
+                let answer = Box::pin(self.guards.answer(&request)).await;
                 (StatusCode::OK, "application/json", request.reply(&answer).to_string())
             }
             Err((status, message)) => (status, "text/plain; charset=utf-8", message + "\n"),

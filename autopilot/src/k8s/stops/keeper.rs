@@ -48,7 +48,7 @@ pub async fn keep_stops(observer: Arc<Observer>, tenure: watch::Receiver<Option<
         next = next.min(Instant::now() + pause);
         if next <= Instant::now() {
             let is_holder = tenure.borrow().is_some_and(|tenure| tenure.holds(Instant::now()));
-            if is_holder && let Err(error) = keep(&observer).await {
+            if is_holder && let Err(error) = Box::pin(keep(&observer)).await {
                 warn!("cannot bring status.stops up to date, and will try again: {error}");
             }
             next = Instant::now() + pause;
@@ -66,7 +66,7 @@ fn unanswered(resource: &DynamicObject, status: &EnsembleStatus) -> Option<StopR
 
 async fn keep(observer: &Observer) -> Result<(), ApiError> {
     let cached = observer.resource.borrow().clone();
-    let (live, view) = match observer.look().await {
+    let (live, view) = match Box::pin(observer.look()).await {
         Ok((live, view)) => (live, Ok(view)),
         Err(wait) => (DynamicObject::clone(&cached), Err(wait)),
     };

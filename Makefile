@@ -87,7 +87,7 @@ chaos:
 
 # `make incidents ROWS="6 7b" TABLE=cures` selects cases, and `QUIET=30` watches healthy ensembles for 30 minutes.
 incidents:
-	@$(ENSURE) zookeeper iproute2 >/dev/null
+	@$(ENSURE) zookeeper kubernetes iproute2 >/dev/null
 	@for version in 3.8.0 3.9.3 3.9.4; do \
 		env -u ZOOKEEPER_HOME ZOOKEEPER_VERSION=$$version $(ENSURE) zookeeper >/dev/null || exit; done
 	$(BUILD)

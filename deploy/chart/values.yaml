@@ -75,9 +75,10 @@ dashboards:
 
 networkPolicy:
   enabled: false
-  # The peers that may reach the port, such as Prometheus and Alertmanager. Empty, any peer may. The webhook's port
-  # stays open to all, since no selector matches an API server.
+  # The peers that may reach the port, such as Prometheus and Alertmanager. Empty, any peer may.
   from: []
+  # The same for the guard's webhook: the API server, such as [{ipBlock: {cidr: 10.0.0.0/28}}].
+  guardFrom: []
   # Egress rules. Empty, egress is not limited. Allow DNS, the API server and the members' client ports.
   egress: []
 

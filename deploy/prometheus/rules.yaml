@@ -671,3 +671,41 @@ groups:
           description: >-
             Resume it, if the work that it was paused for is over. Nothing is repaired meanwhile.
           runbook_url: docs/runbooks.md#zookeeperautopilotpaused
+
+      # One replica that cannot judge lets its share of the requests through. The second half is for a controller
+      # that has gone, as in ZookeeperExporterAbsent.
+      - alert: ZookeeperDisruptionGuardDown
+        expr: |
+          group by (ensemble, ensemble_namespace, namespace) (label_replace(
+            zookeeper_autopilot_guard_enabled == 1 unless zookeeper_autopilot_guard_up == 1
+              or (
+                last_over_time(zookeeper_autopilot_guard_enabled[6h]) == 1 and on (job, instance) up == 0
+                  or last_over_time(zookeeper_autopilot_guard_enabled[6h]) == 1 unless on (job, namespace) up == 1
+              ) unless on (ensemble, ensemble_namespace) zookeeper_autopilot_guard_enabled,
+            "namespace", "$1", "ensemble_namespace", "(.+)"
+          ))
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The disruption guard of {{ with $labels.ensemble_namespace }}{{ . }}/{{ end }}{{ $labels.ensemble }} is down
+          description: >-
+            Hold off drains and rollouts, which now pass unjudged. The resource's condition Guarded says why.
+          runbook_url: docs/runbooks.md#zookeeperdisruptionguarddown
+
+      - alert: ZookeeperMaintenanceHeld
+        expr: |
+          group by (ensemble, ensemble_namespace, namespace) (label_replace(
+            zookeeper_autopilot_rollout_held == 1
+              or zookeeper_autopilot_open_stops > 0
+              or increase(zookeeper_autopilot_guard_requests_total{outcome="refused"}[5m]) > 0,
+            "namespace", "$1", "ensemble_namespace", "(.+)"
+          ))
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            Maintenance waits for {{ with $labels.ensemble_namespace }}{{ . }}/{{ end }}{{ $labels.ensemble }}
+          description: >-
+            Cure the member that `zk-autopilot status` names. A drain, a rollout or a roll cannot go on without it.
+          runbook_url: docs/runbooks.md#zookeepermaintenanceheld

@@ -105,6 +105,11 @@ impl Install {
         self.cluster.client().request(request).await.map_err(|error| error.to_string())
     }
 
+    pub async fn post(&self, path: String, body: &str) -> Result<Value, String> {
+        let request = http::Request::post(path).header("Content-Type", "application/json").body(body.into()).unwrap();
+        self.cluster.client().request(request).await.map_err(|error| error.to_string())
+    }
+
     /// Fails while the status is of an earlier spec.
     pub async fn status(&self, name: &str) -> Result<Value, String> {
         let path = format!("/apis/zk-autopilot.dev/v1alpha1/namespaces/{NAMESPACE}/zookeeperensembles/{name}");

@@ -12,7 +12,7 @@ use zk_exporter::process::Failure;
 use super::flags::object_name;
 use super::terminal::failure;
 use crate::layers::crd::ZookeeperEnsemble;
-use crate::layers::k8s::{ApiError, CALL_TIMEOUT, bounded, explain};
+use crate::layers::k8s::{ApiError, CALL_TIMEOUT, api, bounded, explain};
 
 const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -47,7 +47,7 @@ impl ClusterFlags {
             None => Config::infer().await.map_err(|error| unusable(&error))?,
         };
         let namespace = self.namespace.unwrap_or_else(|| config.default_namespace.clone());
-        Ok(Cluster { client: Client::try_from(config).map_err(|error| unusable(&explain(&error)))?, namespace })
+        Ok(Cluster { client: api::client(config).map_err(|error| unusable(&explain(&error)))?, namespace })
     }
 }
 

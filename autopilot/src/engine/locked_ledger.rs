@@ -96,10 +96,14 @@ impl LockedLedger {
         require(Check::Lock, lock.is_some(), || LOCKED.because("Another autopilot is at work on the ensemble."))?;
         let locked = (lock.unwrap_or_else(|| client.wall_time()), now());
         context.lockouts = 0;
-        let (found, Some((stored, version))) = read(Some(locked.0)).await? else { return Err(NO_LEDGER) };
+        let (found, Some((mut stored, mut version))) = read(Some(locked.0)).await? else { return Err(NO_LEDGER) };
         let mut ledger = stored.clone();
         if found == Ownership::Transferable {
             ledger.transfer_to(owner, locked.0);
+        }
+        // A roll removes a ledger that nobody owns, and by then we must not have come to expect its history id.
+        if stored.owner.is_empty() {
+            (version, stored) = (session.write(ledger.encode(), version).await?, ledger.clone());
         }
         context.unrecorded.iter().for_each(|entry| ledger.amend(entry));
         Ok(Self { ledger, stored, version, locked, slack: locked.1 - asked })

@@ -150,6 +150,16 @@ impl Ledger {
         }
     }
 
+    /// Release 0.1 would drop the stops, and act beside them. It leaves a format 2 alone, so that is used while there
+    /// are any, and no longer.
+    pub fn fit_format_to_stops(&mut self, earlier: &Self) {
+        if !self.stops.is_empty() {
+            self.format = LATEST_FORMAT;
+        } else if !earlier.stops.is_empty() {
+            self.format = self.steps.iter().map(|entry| format_for(&entry.step)).max().unwrap_or(1);
+        }
+    }
+
     fn append(&mut self, entry: Entry) {
         let number = self.steps.last().map_or(1, |last| last.number.wrapping_add(1));
         self.format = self.format.max(format_for(&entry.step));

@@ -21,6 +21,9 @@ pub struct HostStop {
     /// `host:pid` of the roll that holds it. A script's lock outlasts the process that took it, and has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub process: Option<String>,
+    /// Whether its roll has ended while the command may yet stop the member. Anyone may go on with that member.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub abandoned: bool,
     #[serde(flatten)]
     pub unknown: UnknownFields,
 }

@@ -59,10 +59,17 @@ pub async fn connect() -> Result<Client, Failure> {
     let unusable = |error: &dyn std::fmt::Display| {
         Failure::Runtime(format!("no usable Kubernetes configuration; run in a pod or set KUBECONFIG ({error})"))
     };
-    let mut config = Config::infer().await.map_err(|error| unusable(&error))?;
-    // Each caller has its own deadline and its own backoff.
+    client(Config::infer().await.map_err(|error| unusable(&error))?).map_err(|error| unusable(&error))
+}
+
+pub fn client(mut config: Config) -> kube::Result<Client> {
+    // Each caller has its own deadline and its own backoff, and a refusal with status 429 is an answer.
     config.default_retry = false;
-    Client::try_from(config).map_err(|error| unusable(&error))
+    // As kubectl does.
+    if let Some(proxy) = config.proxy_url.as_mut().filter(|proxy| proxy.scheme().is_none()) {
+        *proxy = format!("http://{proxy}").parse().unwrap_or_else(|_| proxy.clone());
+    }
+    Client::try_from(config)
 }
 
 /// The resources, untyped, so that one that cannot be read does not fail the list of all.

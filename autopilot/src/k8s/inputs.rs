@@ -14,7 +14,7 @@ use super::allow::HostGlob;
 use super::object_watch::Lookup;
 use super::secrets::SecretData;
 use super::workload::{ClusterFacts, Workload};
-use crate::layers::crd::{APPROVE, DEFAULT_CLUSTER_DOMAIN, DisruptionGuard, EnsembleSpec};
+use crate::layers::crd::{APPROVE, DEFAULT_CLUSTER_DOMAIN, DisruptionGuard, EnsembleSpec, allows_disruption};
 use crate::layers::model::{ANNOTATION, Mode, OutageRestarts, StopRecord, Wait, by_annotation, wait_reasons};
 
 wait_reasons! {
@@ -40,6 +40,11 @@ pub fn spec_of(resource: &DynamicObject) -> Result<EnsembleSpec, Wait> {
 
 pub fn guard_of(resource: &DynamicObject) -> DisruptionGuard {
     DisruptionGuard::deserialize(&resource.data["spec"]["disruptionGuard"]).unwrap_or_default()
+}
+
+/// Whether the guard refuses, and is not overridden for every pod.
+pub fn denies(resource: &DynamicObject) -> bool {
+    guard_of(resource) == DisruptionGuard::Deny && !allows_disruption(resource)
 }
 
 pub fn stops_of(resource: &DynamicObject) -> Vec<StopRecord> {

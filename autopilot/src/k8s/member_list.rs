@@ -12,7 +12,7 @@ use super::inputs::{Inputs, invalid};
 use super::layout::Layout;
 use super::workload::{PodFacts, Workload};
 use crate::layers::crd::{EnsembleSpec, ProbeBy};
-use crate::layers::model::{DeclaredMember, Intent, MemberList, Pod, PodState, StatefulSetState, StopRecord, Wait};
+use crate::layers::model::{DeclaredMember, Intent, MemberList, Pod, PodState, StatefulSetState, Wait};
 
 /// Whoever may write a resource must not thereby be able to aim the controller at any address.
 pub fn listed_members(spec: &EnsembleSpec, allowed: &[HostGlob]) -> Result<MemberList, Wait> {
@@ -117,8 +117,11 @@ fn set_state(
     // A copy that is named after a date has the name of a far ordinal.
     let claims = claims.iter().filter(|((ordinal, _), _)| ordinal.abs_diff(set.ordinals.start) as usize <= MAX_MEMBERS);
     let claims = claims.map(|((ordinal, _), claim)| (*ordinal, claim.clone())).into_group_map();
-    let is_recent = |stop: &&StopRecord| {
-        stop.age(inputs.state.now) < dead_after || pods.clone().any(|(_, it)| stop.uid.as_ref() == Some(&it.pod.uid))
+    let stops = &inputs.state.stops;
+    let is_permitted = |facts: &PodFacts| stops.iter().any(|stop| stop.uid.as_ref() == Some(&facts.pod.uid));
+    let stopped = |entry: &DeclaredMember| {
+        let stop = stops.iter().find(|stop| stop.is_of(&entry.address) && stop.age(inputs.state.now) < dead_after)?;
+        Some((entry.address.clone(), stop.by.clone()))
     };
     StatefulSetState {
         namespace: inputs.namespace.to_owned(),
@@ -136,7 +139,8 @@ fn set_state(
         running_again: pods.clone().filter(|(_, it)| it.runs_again()).map(|(it, _)| it.clone()).collect(),
         stuck: pods.clone().filter(|(_, it)| it.is_stuck(inputs.state.now)).map(|(it, _)| it.clone()).collect(),
         unreachable: pods.clone().filter(|(_, it)| it.is_unreachable).map(|(it, _)| it.clone()).collect(),
-        stops: inputs.state.stops.iter().filter(is_recent).cloned().collect(),
+        permitted: pods.clone().filter(|(_, it)| is_permitted(it)).map(|(it, _)| it.clone()).collect(),
+        stopped: entries.iter().filter_map(stopped).collect(),
         static_deployer: layout.static_deployer.clone(),
         pods: pods.map(pod).collect(),
     }

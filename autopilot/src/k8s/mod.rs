@@ -29,6 +29,8 @@ pub use allow::HostGlob;
 pub use api::{ApiError, CALL_TIMEOUT, bounded, explain};
 pub use controller::run_controller;
 pub use evict::{FORBIDDEN, eviction};
+#[cfg(feature = "switches")]
+pub use guard::{Answer, Request};
 pub use guard::{CertificateSource, Webhook};
 pub use leader_election::LeaderElection;
 pub use shared::Settings;

@@ -147,7 +147,8 @@ impl KubernetesPlatform {
         let known = self.confirmed.as_deref().map(stops_of).unwrap_or_default();
         let record = StopRecord::new(member, Some(&pod.uid), "a repair", Timestamp::now(), REQUEST_LIFETIME);
         let take = |status: &mut EnsembleStatus| {
-            let is_first = status.stops.iter().all(|stop| known.contains(stop) || stop.is_of(member));
+            let is_first =
+                status.stops.iter().all(|stop| known.iter().any(|it| it.uid == stop.uid) || stop.is_of(member));
             is_first.then(|| status.record_stop(record.clone()))
         };
         let live = self.read_resource().await.map_err(Outcome::Failed)?;

@@ -114,6 +114,7 @@ fn work(
         allow_members: settings.allow_members.clone(),
         probe_timeout: settings.timing.probe_timeout,
         first_seen: Mutex::default(),
+        staleness: Default::default(),
     });
     let guard = Arc::new(Guard::new(observer.clone()));
     let keeper = keep_stops(observer, election.tenure(), settings.timing.interval);

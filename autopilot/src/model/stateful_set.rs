@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use zk_exporter::discover::Address;
 
-use super::stop_record::StopRecord;
 use super::wait::Wait;
 
 /// One StatefulSet, with its pods and claims.
@@ -44,8 +43,10 @@ pub struct StatefulSetState {
     pub stuck: BTreeSet<Address>,
     /// The pods that are not Ready although their kubelet has not said so, as on a lost node.
     pub unreachable: BTreeSet<Address>,
-    /// The stops that are on record, less those whose pod was replaced `deadAfter` ago or more.
-    pub stops: Vec<StopRecord>,
+    /// The members whose present pod someone has the permission to stop.
+    pub permitted: BTreeSet<Address>,
+    /// The members whose stop went on record less than `deadAfter` ago, and by whom.
+    pub stopped: BTreeMap<Address, String>,
     /// Why no reconfig may be made, where the deployer would undo it. Pods may still be evicted.
     pub static_deployer: Option<Wait>,
 }
@@ -120,12 +121,6 @@ impl StatefulSetState {
     /// Whether the pod with this UID has been deleted, even if it has not stopped yet.
     pub fn has_deleted(&self, uid: &str) -> bool {
         !self.pods.values().any(|pod| pod.uid == uid && !pod.terminating)
-    }
-
-    /// Whether the member's present pod is terminating, or someone has the permission to stop it.
-    pub fn is_stopping(&self, member: &Address) -> bool {
-        let is_recorded = |pod: &Pod| self.stops.iter().any(|stop| stop.uid.as_ref() == Some(&pod.uid));
-        self.pods.get(member).is_some_and(|pod| pod.terminating || is_recorded(pod))
     }
 
     /// Where pravega's operator keeps `CLUSTER_SIZE`.

@@ -72,7 +72,11 @@ pub fn update_ledger(situation: Situation<'_>, ledger: &mut Ledger) {
 
 /// `now` is ZooKeeper's time.
 pub fn settle_stops(ledger: &mut Ledger, assessment: &Verdict, now: Timestamp) {
-    ledger.stops.retain(|stop| OpenStop::on_host(stop, assessment, now).is_some());
+    if !ledger.stops.is_empty() {
+        let earlier = ledger.clone();
+        ledger.stops.retain(|stop| OpenStop::on_host(stop, assessment, now).is_some());
+        ledger.fit_format_to_stops(&earlier);
+    }
 }
 
 /// A member that has left for good is owed no vote, so a later scale-up is not taken for its return.

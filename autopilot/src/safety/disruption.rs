@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use zk_exporter::assess::{Member, Quorum, Standing, Verdict};
+use zk_exporter::probe::Reason;
 use zk_exporter::process::duration::show;
 
 use super::maintenance::{Maintenance, OpenStop};
@@ -46,7 +47,7 @@ pub fn rule(maintenance: Maintenance<'_>, disruption: Disruption<'_>) -> Ruling 
     let (Maintenance { assessment, members, .. }, member) = (maintenance, disruption.member);
     let is_drained = members.entry(&member.address).is_some_and(|entry| !entry.intent.is_wanted())
         && assessment.votes(member) == Some(false);
-    if is_drained || !runs(members, member) {
+    if is_drained || !runs(assessment, members, member) {
         return Ruling::Pass;
     }
     if assessment.quorum != Quorum::Held {
@@ -63,11 +64,14 @@ pub fn rule(maintenance: Maintenance<'_>, disruption: Disruption<'_>) -> Ruling 
 }
 
 /// False for a pod that is pending, has ended, is terminating already, or is on a lost node.
-fn runs(members: &MemberList, member: &Member) -> bool {
+fn runs(assessment: &Verdict, members: &MemberList, member: &Member) -> bool {
     let Some((set, pod)) = members.stateful_set().and_then(|set| Some((set, set.pods.get(&member.address)?))) else {
         return false;
     };
-    let is_lost = member.standing == Standing::Down && set.unreachable.contains(&member.address);
+    // A pod that was not Ready when its node died gets no mark. A live node would refuse or accept the connection.
+    let is_silent = !member.is_frozen() && member.errors.values().all(|error| error.reason != Reason::Refused);
+    let is_unmarked = is_silent && !pod.ready && assessment.quorum != Quorum::Held;
+    let is_lost = member.standing == Standing::Down && (set.unreachable.contains(&member.address) || is_unmarked);
     pod.ip.is_some() && !pod.terminating && !is_lost
 }
 

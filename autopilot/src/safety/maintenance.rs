@@ -60,7 +60,7 @@ impl OpenStop {
 #[non_exhaustive]
 pub struct Refusal {
     pub message: String,
-    /// Every member is well, and the quorum still needs this one. Waiting will not help.
+    /// Every voter is well, and the quorum still needs this one. Waiting will not help.
     pub is_indispensable: bool,
 }
 
@@ -99,7 +99,9 @@ impl<'a> Maintenance<'a> {
         }
         let is_doubted = |other: &Member| other.address != member.address && self.is_doubted(other);
         let Err(why) = assessment.distrusting(is_doubted).can_stop(member) else { return Ok(()) };
-        let others = assessment.members.iter().filter(|it| it.is_counted() && it.address != member.address);
+        let is_observer = |it: &Member| self.members.entry(&it.address).is_some_and(|it| it.intent == Intent::Observer);
+        let may_vote = |it: &&Member| it.is_counted() && assessment.votes(it).unwrap_or(!is_observer(it));
+        let others = assessment.members.iter().filter(may_vote).filter(|it| it.address != member.address);
         let unwell = others.filter(|other| self.is_doubted(other) || !is_well(assessment, other)).collect_vec();
         let is_whole = unwell.is_empty() && assessment.quorum == Quorum::Held;
         let is_indispensable =

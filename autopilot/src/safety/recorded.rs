@@ -16,18 +16,22 @@ pub(super) fn no_other_stop(&Case { situation, draft, .. }: &Case<'_>, target: &
         Action::SetDataAside(..) => target.pod().is_some() && !finishes_rebuild(situation, &draft.action),
         _ => false,
     };
-    let stop = of_pod(situation, target).or_else(|| on_host(situation, target));
-    let (Some(StopRecord { member, by, .. }), true) = (stop, is_stop && situation.has_quorum()) else { return Ok(()) };
+    let stop = of_pod(situation, target).or_else(|| on_host(situation, target).map(|it| (it.member.clone(), &it.by)));
+    let (Some((member, by)), true) = (stop, is_stop && situation.has_quorum()) else { return Ok(()) };
     require(Check::OneStop, false, || {
         ROLLING_OUT.because(format!("Waiting for {member} to be back from {by}, before {} is stopped.", target.name()))
     })
 }
 
-fn of_pod<'a>(Situation { assessment, members, .. }: Situation<'a>, target: &Managed<'_>) -> Option<&'a StopRecord> {
-    let set = members.stateful_set()?;
-    let others = assessment.members.iter().filter(|member| member.address != target.member.address);
-    let mut out = others.filter(|member| set.is_stopping(&member.address) || !is_well(assessment, member));
-    out.find_map(|member| set.stops.iter().find(|stop| stop.is_of(&member.address)))
+/// A permission that has not been used holds nothing up: a budget may keep refusing it until this very repair is made.
+fn of_pod<'a>(situation: Situation<'a>, target: &Managed<'_>) -> Option<(String, &'a String)> {
+    let (assessment, set) = (situation.assessment, situation.members.stateful_set()?);
+    let is_out = |address| {
+        let is_gone = set.pods.get(address).is_none_or(|pod| pod.terminating);
+        is_gone || assessment.member_at(address).is_some_and(|member| !is_well(assessment, member))
+    };
+    let mut others = set.stopped.iter().filter(|(address, _)| **address != target.member.address);
+    others.find(|(address, _)| is_out(address)).map(|(address, by)| (address.to_string(), by))
 }
 
 fn on_host<'a>(situation: Situation<'a>, target: &Managed<'_>) -> Option<&'a StopRecord> {

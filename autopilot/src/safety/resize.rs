@@ -8,6 +8,7 @@ use zk_exporter::assess::{Member, Quorum, Standing, Verdict};
 use zk_exporter::membership::majority;
 use zk_exporter::probe::Role;
 
+use super::disruption::Ruling;
 use crate::layers::model::MemberList;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,23 +16,21 @@ use crate::layers::model::MemberList;
 pub struct Resize {
     pub from: u32,
     pub to: u32,
-    /// Whether the pod template changes too, as it does where a chart writes the list of servers.
-    pub changes_template: bool,
 }
 
 impl Resize {
-    pub fn new(from: u32, to: u32, changes_template: bool) -> Self {
-        Self { from, to, changes_template }
+    pub fn new(from: u32, to: u32) -> Self {
+        Self { from, to }
     }
 }
 
-/// `roll` is the command that rolls this ensemble. The error says how to do it instead.
-pub fn may_resize(assessment: &Verdict, members: &MemberList, resize: Resize, roll: &str) -> Result<(), String> {
-    let (Some(set), Resize { from, to, changes_template }) = (members.stateful_set(), resize) else { return Ok(()) };
+/// `roll` is the command that rolls this ensemble. A refusal says how to do it instead.
+pub fn may_resize(assessment: &Verdict, members: &MemberList, resize: Resize, roll: &str) -> Ruling {
+    let (Some(set), Resize { from, to }) = (members.stateful_set(), resize) else { return Ruling::Pass };
     let is_static = assessment.config.as_ref().map_or(set.static_deployer.is_some(), |it| it.version.is_static());
     // Without a quorum, the change may be the way back.
     if !is_static || from == 0 || to == 0 || assessment.quorum != Quorum::Held {
-        return Ok(());
+        return Ruling::Pass;
     }
     let kept = set.ordinals.start..set.ordinals.start.saturating_add(to);
     let stays = |member: &&Member| set.pods.get(&member.address).is_some_and(|pod| kept.contains(&pod.ordinal));
@@ -42,19 +41,26 @@ pub fn may_resize(assessment: &Verdict, members: &MemberList, resize: Resize, ro
     let observers = serving.filter(stays).filter(|member| member.role == Some(Role::Observer)).count();
     let voters = (to as usize).saturating_sub(observers);
     if to > from && voters > least + 1 {
-        return Err(format!(
+        return Ruling::Refuse(format!(
             "A member lists {least} voters, and lists that differ by more than one can elect two leaders. Add one \
              replica at a time, and after each run `{roll}`."
         ));
     }
-    if to > from || !changes_template || most <= voters || (most == voters + 1 && voters > majority(most)) {
-        return Ok(());
+    let is_listed_already = if to > from { voters <= least } else { most <= voters };
+    if is_listed_already {
+        return Ruling::Pass;
+    }
+    if to > from || (most == voters + 1 && voters > majority(most)) {
+        return Ruling::Admit(Some(format!(
+            "ZooKeeper's members must all restart on the new list of servers, the leader last. Run `{roll}` now: a \
+             rollout goes by ordinal, and may be held at the leader."
+        )));
     }
     let last = set.ordinals.start.saturating_add(from) - 1;
-    Err(format!(
+    Ruling::Refuse(format!(
         "The pods that stay list {most} voters, so once the others have gone, none could restart without the loss of \
          the quorum. With conf in the whitelist, remove one member at a time: (1) set updateStrategy.type to OnDelete; \
-         (2) if {pod} leads, run `{roll} --only {pod}`; (3) take {pod} out of the pod template's list of servers, and \
+         (2) if {pod} leads, run `{roll} --only {pod}`; (3) take {pod} out of the list of servers, and \
          keep the replicas; (4) run `{roll} --only {others}`; (5) set the replicas to {}.",
         from - 1,
         pod = set.pod_name(last),

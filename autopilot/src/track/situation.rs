@@ -55,7 +55,7 @@ impl<'a> Situation<'a> {
 
     /// Whether the member's vote, if it has one, can be relied on: it is of use, and nobody is about to stop it.
     pub fn trusts(&self, member: &Member) -> bool {
-        let is_stopping = self.members.stateful_set().is_some_and(|set| set.is_stopping(&member.address));
+        let is_stopping = self.members.stateful_set().is_some_and(|set| set.permitted.contains(&member.address));
         self.is_of_use(member) && !is_stopping && !self.held_stops().any(|stop| stop.is_of(member))
     }
 

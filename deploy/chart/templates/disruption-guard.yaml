@@ -44,7 +44,7 @@ webhooks:
     rules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods/eviction]}
       - {apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [pods]}
-      - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [statefulsets]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [statefulsets, statefulsets/scale]}
       - {apiGroups: [zk-autopilot.dev], apiVersions: [v1alpha1], operations: [UPDATE], resources: [zookeeperensembles/status]}
     # Everything else passes without a call.
     matchConditions:
@@ -55,7 +55,7 @@ webhooks:
           request.operation != 'DELETE' || (!has(oldObject.metadata.deletionTimestamp) &&
           oldObject.metadata.?ownerReferences.orValue([]).exists(it, it.kind == 'StatefulSet'))
       - name: a-change-of-replicas
-        expression: request.resource.resource != 'statefulsets' || object.spec.replicas != oldObject.spec.replicas
+        expression: request.resource.resource != 'statefulsets' || object.?spec.?replicas != oldObject.?spec.?replicas
       - name: the-controllers-own-check
         expression: request.resource.resource != 'zookeeperensembles' || request.dryRun
 {{- end }}

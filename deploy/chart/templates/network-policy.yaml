@@ -17,6 +17,9 @@ spec:
       {{- end }}
     {{- if include "zk-autopilot.guard" . }}
     - ports: [{port: 9143}]
+      {{- with $policy.guardFrom }}
+      from: {{- toYaml . | nindent 8 }}
+      {{- end }}
     {{- end }}
   {{- with $policy.egress }}
   egress: {{- toYaml . | nindent 4 }}

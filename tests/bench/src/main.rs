@@ -3,6 +3,7 @@
 mod controller;
 mod figures;
 mod fleet;
+mod guard;
 mod reaction;
 mod replay;
 mod scrape;
@@ -19,6 +20,7 @@ enum Bench {
     Controller,
     Step,
     Status,
+    Guard,
 }
 
 #[derive(Parser)]
@@ -44,6 +46,7 @@ async fn main() {
             Bench::Controller => controller::run().await,
             Bench::Step => reaction::steps().await,
             Bench::Status => reaction::status().await,
+            Bench::Guard => guard::run().await,
         }
         println!();
     }

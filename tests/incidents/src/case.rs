@@ -15,6 +15,13 @@ pub struct Case<T> {
     pub run: Box<dyn Fn() -> LocalBoxFuture<'static, T> + Sync>,
 }
 
+macro_rules! cases {
+    ($($name:literal $incident:literal $run:expr;)*) => {
+        vec![$(Case { name: $name.to_owned(), incident: $incident, run: Box::new(|| Box::pin($run)) }),*]
+    };
+}
+pub(crate) use cases;
+
 /// What became of a case.
 pub trait Row: Sized + Send {
     fn not_caused(why: String) -> Self;
@@ -67,7 +74,7 @@ pub fn reason(panic: &(dyn Any + Send)) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{cases, cures};
+    use crate::{cases, cures, maintenance};
 
     fn names<T>(cases: Vec<Case<T>>, wanted: &[&str]) -> Vec<String> {
         let wanted: Vec<_> = wanted.iter().map(ToString::to_string).collect();
@@ -85,7 +92,7 @@ mod tests {
     #[test]
     fn the_docs_describe_every_case() {
         let docs = include_str!("../../../docs/incidents.md");
-        for name in [names(cases::all(), &[]), names(cures::all(), &[])].concat() {
+        for name in [names(cases::all(), &[]), names(cures::all(), &[]), names(maintenance::all(), &[])].concat() {
             assert!(docs.contains(&format!("\n| {} |", name.split('-').next().unwrap())), "{name}");
         }
     }

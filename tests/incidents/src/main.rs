@@ -8,6 +8,7 @@ mod commands;
 mod cures;
 mod expect;
 mod incident;
+mod maintenance;
 mod quiet;
 mod report;
 mod scene;
@@ -45,14 +46,23 @@ struct Flags {
 enum Table {
     Findings,
     Cures,
+    Maintenance,
+}
+
+fn chosen<T>(cases: Vec<case::Case<T>>, own: Table, wanted: Option<Table>, rows: &[String]) -> Vec<case::Case<T>> {
+    if wanted.is_none_or(|wanted| wanted == own) { case::select(cases, rows) } else { Vec::new() }
 }
 
 fn main() -> ExitCode {
     let Flags { rows, table, quiet, jobs } = Flags::parse();
-    let findings = if table == Some(Table::Cures) { Vec::new() } else { case::select(cases::all(), &rows) };
-    let cures = if table == Some(Table::Findings) { Vec::new() } else { case::select(cures::all(), &rows) };
-    let is_known =
-        |row: &str| findings.iter().any(|it| it.is_selected_by(row)) || cures.iter().any(|it| it.is_selected_by(row));
+    let findings = chosen(cases::all(), Table::Findings, table, &rows);
+    let cures = chosen(cures::all(), Table::Cures, table, &rows);
+    let works = chosen(maintenance::all(), Table::Maintenance, table, &rows);
+    let is_known = |row: &str| {
+        findings.iter().any(|it| it.is_selected_by(row))
+            || cures.iter().any(|it| it.is_selected_by(row))
+            || works.iter().any(|it| it.is_selected_by(row))
+    };
     if let Some(unknown) = rows.iter().find(|row| !is_known(row)) {
         let message = format!("there is no row or case {unknown:?}; docs/incidents.md lists them");
         Flags::command().error(ErrorKind::InvalidValue, message).exit();
@@ -64,14 +74,20 @@ fn main() -> ExitCode {
         return ExitCode::from(u8::from(stops > 0));
     }
     let (named, cured) = (case::run(&runtime, &findings, jobs), case::run(&runtime, &cures, jobs));
+    // Gaps between writes are measured, so each has the machine to itself.
+    let kept = case::run(&runtime, &works, 1);
     if !findings.is_empty() {
         report::print(&findings, &named);
     }
     if !cures.is_empty() {
         cures::print(&cures, &cured);
     }
+    if !works.is_empty() {
+        maintenance::print(&works, &kept);
+    }
     // A miss is a result. A case that was not caused is the lack of one.
     let has_failed = named.iter().any(|outcome| matches!(outcome, Outcome::NotCaused(_)))
-        || cured.iter().any(|outcome| outcome.verdict.fails_the_run());
+        || cured.iter().any(|outcome| outcome.verdict.fails_the_run())
+        || kept.iter().any(|outcome| outcome.is_met == Some(false));
     ExitCode::from(u8::from(has_failed))
 }

@@ -198,6 +198,8 @@ async fn connect(kubeconfig: &Path) -> Client {
     let mut config = config.expect("the lab's kubeconfig is invalid");
     // kube takes a proxy from the environment, even for loopback.
     config.proxy_url = None;
+    // A refusal with status 429 is an answer.
+    config.default_retry = false;
     Client::try_from(config).expect("cannot build a Kubernetes client")
 }
 

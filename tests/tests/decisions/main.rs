@@ -12,6 +12,7 @@ mod layers;
 mod ledger;
 mod lines;
 mod local_member;
+mod maintenance;
 mod mend;
 mod misread;
 mod parsers;

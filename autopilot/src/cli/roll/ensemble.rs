@@ -73,11 +73,11 @@ impl Ensemble {
     }
 
     /// It asks no other member, so that a frozen one cannot hide a quick restart.
-    pub async fn serves(&self, member: &Member) -> bool {
+    pub async fn look_at(&self, member: &Member) -> Option<Member> {
         let targets = Vec::from_iter(member.probe.as_ref().map(|probe| probe.target.clone()));
         let access = Access { config_refresh: None, ..self.access.clone() };
         let verdict = Box::pin(Survey::default().verdict(&targets, &access, self.timeout, |_| false)).await;
-        verdict.own_failure.is_some() || verdict.member_at(&member.address).is_some_and(|it| it.role.is_some())
+        verdict.member_at(&member.address).cloned()
     }
 
     /// `None` if there is no ledger.
@@ -114,6 +114,7 @@ impl Ensemble {
             let (stored, assessment) = (Ledger::decode(&bytes)?, self.probe().await);
             let mut ledger = stored.clone();
             let outcome = change(Locked { ledger: &mut ledger, assessment: &assessment, members: &self.members, now });
+            ledger.fit_format_to_stops(&stored);
             if ledger.owner.is_empty() && ledger.stops.is_empty() && ledger.rolls.is_empty() {
                 session.erase(version).await?;
             } else if ledger != stored {

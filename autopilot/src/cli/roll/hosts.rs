@@ -7,8 +7,9 @@ use std::time::Duration;
 use itertools::Itertools;
 use jiff::Timestamp;
 use tokio::process::Command;
-use zk_exporter::assess::{Member, Verdict};
+use zk_exporter::assess::{Member, Standing, Verdict};
 use zk_exporter::discover::Address;
+use zk_exporter::probe::Reason;
 use zk_exporter::process::Failure;
 
 use super::ensemble::{Ensemble, Locked, member_named};
@@ -23,6 +24,9 @@ use crate::layers::safety::Refusal;
 
 /// No JVM restarts between two such looks.
 const WATCH: Duration = Duration::from_millis(100);
+
+/// A host that reboots, or a proxy before the member, refuses no connection. One silent look may be a lost packet.
+const SILENT_LOOKS: u32 = 3;
 
 struct Roll<'a> {
     options: &'a Options,
@@ -48,17 +52,16 @@ pub async fn roll(mut ensemble: Ensemble, exec: &str, options: &Options) -> Resu
         return roll.show(&ensemble, &seen).await;
     }
     while let Some(member) = roll.take_next(&mut ensemble).await? {
-        let restarted = roll.restart(&mut ensemble, &member, exec).await;
+        let mut has_stopped = !member.is_up();
+        let restarted = roll.restart(&mut ensemble, &member, exec, &mut has_stopped).await;
         if restarted.is_err() {
-            // The record stays until the member is trusted. If this fails too, the hold ends with its time.
-            let (seen, holder) = (ensemble.probe().await, &roll.holder);
-            let let_go = |Locked { ledger, .. }: Locked<'_>| {
-                ledger.stops.iter_mut().filter(|stop| holder.holds(stop)).for_each(|stop| stop.record.seconds = 0);
-            };
-            _ = ensemble.edit(&seen, None, let_go).await;
+            // If this fails too, the hold ends with its time.
+            let seen = ensemble.probe().await;
+            _ = ensemble.edit(&seen, None, |locked| roll.holder.let_go(locked.ledger, has_stopped)).await;
         }
         restarted?;
         roll.done.insert(member.address.to_string());
+        roll.recorded.clear();
     }
     say(&format!("Restarted {}. {}", roll.targets.iter().join(", "), ensemble.probe().await.headline()))
 }
@@ -97,7 +100,7 @@ impl Roll<'_> {
 
     fn order<'a>(&self, assessment: &'a Verdict, members: &MemberList) -> Vec<(Turn, &'a Member)> {
         let turn = |member: &'a Member| match turn_on_host(assessment, members, member) {
-            Turn::NoUse if self.recorded.contains(&member.address) => (Turn::Recorded, member),
+            _ if self.recorded.contains(&member.address) => (Turn::Recorded, member),
             turn => (turn, member),
         };
         self.left()
@@ -136,7 +139,9 @@ impl Roll<'_> {
             };
             // Until the ledger has been read, it may be another's turn.
             let (name, refusal, pause) = match self.holder.may_ask(&seen, &ensemble.members, next) {
-                Err(refusal) if self.since.is_some() => (next.address.clone(), refusal, POLL),
+                Err(refusal) if self.since.is_some() && self.recorded.is_empty() => {
+                    (next.address.clone(), refusal, POLL)
+                }
                 _ => match ensemble.edit(&seen, Some(&next.address), |locked| self.take(locked)).await {
                     Ok(taken) => match taken? {
                         None => continue,
@@ -166,7 +171,13 @@ impl Roll<'_> {
         Ok(Some((turn, member.clone(), taken)))
     }
 
-    async fn restart(&self, ensemble: &mut Ensemble, member: &Member, exec: &str) -> Result<(), Failure> {
+    async fn restart(
+        &self,
+        ensemble: &mut Ensemble,
+        member: &Member,
+        exec: &str,
+        has_stopped: &mut bool,
+    ) -> Result<(), Failure> {
         let (mut patience, address) = (Patience::new(self.options.wait), &member.address);
         let again = "No other member has been stopped since. Run the same command again to carry on.";
         let mut command = Command::new("sh");
@@ -174,10 +185,15 @@ impl Roll<'_> {
         command.envs(member.id.map(|id| ("ZK_ID", id.to_string()))).stdin(Stdio::null()).kill_on_drop(true);
         let mut child = command.spawn().map_err(|error| failure(&format!("cannot run --exec with sh: {error}")))?;
         // A command may return before the member stops, and the old process must not pass for the new.
-        let mut has_stopped = member.role.is_none();
+        let mut silent_looks = 0;
         loop {
             let ended = child.try_wait().map_err(|error| failure(&format!("cannot wait for --exec: {error}")))?;
-            has_stopped = has_stopped || !ensemble.serves(member).await;
+            if !*has_stopped {
+                let look = ensemble.look_at(member).await.filter(|it| it.standing == Standing::Down);
+                silent_looks = if look.is_some() { silent_looks + 1 } else { 0 };
+                let is_refused = look.is_some_and(|it| it.errors.values().any(|error| error.reason == Reason::Refused));
+                *has_stopped = is_refused || silent_looks >= SILENT_LOOKS;
+            }
             let why = match ended {
                 Some(status) if !status.success() => {
                     return Err(failure(&format!(
@@ -185,7 +201,7 @@ impl Roll<'_> {
                          --only leaves members out."
                     )));
                 }
-                Some(_) if has_stopped => break,
+                Some(_) if *has_stopped => break,
                 Some(_) => "--exec has ended, and the member has not been seen to stop.",
                 None => "Running --exec.",
             };
@@ -199,7 +215,7 @@ impl Roll<'_> {
             own.for_each(|roll| _ = roll.done.insert(address.to_string()));
             ledger.rolls.retain(|roll| roll.key != self.key || roll.done.len() < self.targets.len());
         };
-        await_return(ensemble, address, &mut patience, &advice, note_done).await?;
+        await_return(ensemble, &self.holder, address, &mut patience, &advice, note_done).await?;
         say(&format!("  Trusted again after {}.", patience.elapsed()))
     }
 

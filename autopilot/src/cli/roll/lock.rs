@@ -78,8 +78,9 @@ pub async fn unlock(UnlockFlags { force, target }: UnlockFlags) -> Result<(), Fa
     let (mut ensemble, address, mut patience) = target.open().await?;
     if !force {
         let advice = "Its record stays, so no trusted voter is stopped. --force clears it regardless.";
-        await_return(&mut ensemble, &address, &mut patience, advice, |_| ()).await?;
-        return say(&format!("{address} is trusted, and the next member may stop."));
+        await_return(&mut ensemble, &Holder::script(Duration::ZERO, false), &address, &mut patience, advice, |_| ())
+            .await?;
+        return say(&format!("{address} is trusted, and no lock has it."));
     }
     loop {
         let clear = |Locked { ledger, assessment, .. }: Locked<'_>| {

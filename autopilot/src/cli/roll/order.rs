@@ -10,7 +10,7 @@ use crate::layers::track::is_well;
 /// The earliest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 pub enum Turn {
-    #[strum(to_string = "left out by an earlier stop")]
+    #[strum(to_string = "on record from an earlier stop")]
     Recorded,
     #[strum(to_string = "of no use now")]
     NoUse,

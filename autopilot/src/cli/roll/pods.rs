@@ -16,7 +16,9 @@ use super::order::{Turn, turn_of_pod};
 use super::progress::{ALLOW_OUTAGE, Patience, is_resumable, key, say, say_resuming, say_turn};
 use crate::layers::cli::cluster::Cluster;
 use crate::layers::cli::terminal::failure;
-use crate::layers::crd::{Annotation, EnsembleStatus, MemberStatus, RollProgress, StopRequest, ZookeeperEnsemble};
+use crate::layers::crd::{
+    ALLOW_DISRUPTION, Annotation, EnsembleStatus, MemberStatus, RollProgress, StopRequest, ZookeeperEnsemble,
+};
 use crate::layers::k8s::workload::{Source, Workload};
 use crate::layers::k8s::{CALL_TIMEOUT, bounded, eviction};
 use crate::layers::model::Pod;
@@ -155,7 +157,11 @@ impl Roll<'_> {
                 say_turn(self.total - order.len(), self.total, &pod.name, turn)?;
                 return Ok(Some(pod.name.clone()));
             };
-            let advice = format!("{} shows what is wrong. {AGAIN}", self.status_command());
+            let advice = format!(
+                "{} shows what is wrong. {AGAIN} To pass over an awaited member that will not come back, first \
+                 annotate the resource with {ALLOW_DISRUPTION}=true.",
+                self.status_command()
+            );
             patience.wait(&format!("{} may not stop. {why}", pod.name), ASK_AGAIN, &advice).await?;
         }
     }

@@ -14,7 +14,7 @@ use crate::layers::cli::terminal::{failure, printable};
 /// A roll that began longer ago than this is not carried on.
 const RESUMABLE: SignedDuration = SignedDuration::from_hours(24);
 
-pub const ALLOW_OUTAGE: &str = "Every member is well, so waiting will not help. To accept that writes stop until it is \
+pub const ALLOW_OUTAGE: &str = "Every voter is well, so waiting will not help. To accept that writes stop until it is \
                                 back, give --allow-outage.";
 
 pub fn key<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {

@@ -54,10 +54,11 @@ impl Holder {
         let (assessment, now) = (locked.assessment, locked.now);
         let member = assessment.member_at(address).ok_or_else(|| format!("{address} is no member any more."))?;
         let ledger = &mut *locked.ledger;
-        ledger.stops.iter_mut().filter(|stop| has_ended(stop) || self.holds(stop)).for_each(|it| it.record.seconds = 0);
         ledger.stops.retain(|stop| OpenStop::on_host(stop, assessment, now).is_some());
+        let is_free = |stop: &HostStop| stop.abandoned || has_ended(stop) || self.holds(stop);
+        let is_taken_over = ledger.stops.iter().any(|stop| stop.is_of(member) && is_free(stop));
         let open = open_stops(ledger, assessment, now);
-        if let Some(stop) = open.iter().find(|stop| stop.is_held && stop.record.is_of(address)) {
+        if let (Some(stop), false) = (open.iter().find(|it| it.is_held && it.record.is_of(address)), is_taken_over) {
             return Err(format!("Waiting for {} to be done with {address}.", stop.record.by).into());
         }
         let foreign = ledger.foreign.iter().filter_map(|id| assessment.member_with(*id));
@@ -65,16 +66,19 @@ impl Holder {
         self.may_roll(Maintenance::new(assessment, locked.members, &disputes, &open), member)?;
         let record = StopRecord::new(address, None, &self.by, now, self.hold);
         ledger.stops.retain(|stop| !stop.is_of(member));
-        ledger.stops.push(HostStop {
-            record,
-            id: member.id,
-            process: self.process.clone(),
-            unknown: UnknownFields::new(),
-        });
+        let (process, unknown) = (self.process.clone(), UnknownFields::new());
+        ledger.stops.push(HostStop { record, id: member.id, process, abandoned: false, unknown });
         Ok(())
     }
 
-    pub fn holds(&self, stop: &HostStop) -> bool {
+    /// The record stays until the member is trusted, and is still held if the command may yet stop it.
+    pub fn let_go(&self, ledger: &mut Ledger, has_stopped: bool) {
+        for stop in ledger.stops.iter_mut().filter(|stop| self.holds(stop)) {
+            (stop.abandoned, stop.record.seconds) = (true, if has_stopped { 0 } else { stop.record.seconds });
+        }
+    }
+
+    fn holds(&self, stop: &HostStop) -> bool {
         self.process.is_some() && stop.process == self.process
     }
 
@@ -113,8 +117,8 @@ pub async fn bear(patience: &mut Patience, name: &Address, refusal: Refusal, pau
     if refusal.is_indispensable {
         return Err(failure(&format!("{why} {ALLOW_OUTAGE}")));
     }
-    let advice = "`zk-exporter check` shows what is wrong. Put that right, and run this again. If a member that is \
-                  awaited will not come back, `zk-autopilot unlock MEMBER --force` clears its record.";
+    let advice = "`zk-exporter check` shows what is wrong. Put that right, and run this again. If nobody is at work on \
+                  a member that is awaited, `zk-autopilot unlock MEMBER --force` clears its record.";
     patience.wait(&why, pause, advice).await
 }
 
@@ -126,9 +130,10 @@ pub fn retriable(wait: Wait) -> Result<Refusal, Failure> {
     }
 }
 
-/// Waits until the member is trusted, and then clears its record and calls `also`.
+/// Waits until the member is trusted, and then clears its record, unless another roll holds that, and calls `also`.
 pub async fn await_return(
     ensemble: &mut Ensemble,
+    holder: &Holder,
     address: &Address,
     patience: &mut Patience,
     advice: &str,
@@ -137,9 +142,9 @@ pub async fn await_return(
     let is_back = |assessment: &Verdict| assessment.member_at(address).is_some_and(|it| is_well(assessment, it));
     loop {
         let seen = ensemble.probe().await;
-        let clear = |Locked { ledger, assessment, .. }: Locked<'_>| {
+        let clear = |Locked { ledger, assessment, now, .. }: Locked<'_>| {
             let member = assessment.member_at(address).filter(|member| is_well(assessment, member))?;
-            ledger.stops.retain(|stop| !stop.is_of(member));
+            ledger.stops.retain(|stop| !stop.is_of(member) || (stop.process != holder.process && stop.is_held(now)));
             also(ledger);
             Some(())
         };

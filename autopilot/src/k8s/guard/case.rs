@@ -5,9 +5,9 @@ use kube::api::DynamicObject;
 use zk_exporter::assess::Member;
 
 use super::review::{Answer, Deleter, Operation, Request};
-use crate::layers::crd::{ALLOW_DISRUPTION, DisruptionGuard, EnsembleStatus, HeldRollout, allows_disruption};
+use crate::layers::crd::{ALLOW_DISRUPTION, EnsembleStatus, HeldRollout};
 use crate::layers::k8s::api::REQUEST_LIFETIME;
-use crate::layers::k8s::inputs::guard_of;
+use crate::layers::k8s::inputs::denies;
 use crate::layers::k8s::stops::View;
 use crate::layers::k8s::workload::PodFacts;
 use crate::layers::safety::{Resize, Ruling, may_resize};
@@ -27,8 +27,7 @@ impl<'a> Case<'a> {
                 .pod(|PodFacts { pod, .. }| pod.name == request.name && uid.as_ref().is_none_or(|it| *it == pod.uid)),
             _ => None,
         };
-        let is_overridden = allows_disruption(resource) || pod.is_some_and(|(facts, _)| facts.allows_disruption);
-        let denies = guard_of(resource) == DisruptionGuard::Deny && !is_overridden;
+        let denies = denies(resource) && !pod.is_some_and(|(facts, _)| facts.allows_disruption);
         Self { request, view, ensemble: resource.name_any(), pod, denies }
     }
 
@@ -50,6 +49,7 @@ impl<'a> Case<'a> {
             Ruling::Pass => return Answer::Allow(None),
             Ruling::Admit(warning) => Answer::Allow(warning),
             Ruling::Refuse(why) => {
+                let why = if self.is_rollout() { self.view.advise_rollout(why) } else { why };
                 let answer = self.object(&why);
                 if self.is_rollout() && self.denies {
                     let (pod, uid) = (facts.pod.name.clone(), facts.pod.uid.clone());
@@ -84,8 +84,11 @@ impl<'a> Case<'a> {
 
     pub fn resize(&self, resize: Resize) -> Answer {
         let Self { request: Request { namespace, .. }, ensemble, view, .. } = self;
-        let roll = format!("zk-autopilot roll {ensemble} -n {namespace}");
-        let Err(why) = may_resize(&view.assessment, &view.members, resize, &roll) else { return Answer::Allow(None) };
+        let why = match may_resize(&view.assessment, &view.members, resize, &view.roll_command) {
+            Ruling::Pass => return Answer::Allow(None),
+            Ruling::Admit(warning) => return Answer::Allow(warning),
+            Ruling::Refuse(why) => why,
+        };
         let Resize { from, to, .. } = resize;
         let message =
             format!("Static ZooKeeper ensemble {ensemble} cannot safely go from {from} to {to} replicas. {why}");

@@ -10,7 +10,7 @@ use super::case::Case;
 use super::health::{Reachability, health};
 use super::review::{Answer, Deleter, Operation, Request};
 use crate::layers::crd::{DisruptionGuard, EnsembleStatus};
-use crate::layers::k8s::inputs::{guard_of, spec_of, stops_of};
+use crate::layers::k8s::inputs::{denies, guard_of, spec_of, stops_of};
 use crate::layers::k8s::layout::STOPPED;
 use crate::layers::k8s::status_update::update_status;
 use crate::layers::k8s::stops::Observer;
@@ -69,16 +69,13 @@ impl Guard {
             Operation::Check | Operation::Other => return Reachability::answer(),
         };
         let judged = tokio::time::timeout(DEADLINE, self.judge(request, &mut kind)).await;
-        let (outcome, answer) = match judged.unwrap_or_else(|_| Err("It has not seen the ensemble in time.".to_owned()))
-        {
+        let judged = judged.unwrap_or_else(|_| Err("It has not seen the ensemble in time.".to_owned()));
+        judged.iter().for_each(|_| self.observer.staleness.note_success());
+        let (outcome, answer) = match judged {
             Ok(answer @ Answer::Allow(None)) => (RequestOutcome::Allowed, answer),
             Ok(answer @ Answer::Allow(Some(_))) => (RequestOutcome::Warned, answer),
             Ok(answer) => (RequestOutcome::Refused, answer),
-            Err(why) => {
-                warn!(name = request.name, "the guard has let a request through unjudged: {why}");
-                let warning = format!("ZooKeeper's disruption guard is down, and has not judged this. {why}");
-                (RequestOutcome::Unjudged, Answer::Allow(Some(warning)))
-            }
+            Err(why) => self.unjudged(request, kind, &why),
         };
         if !request.is_dry_run {
             let (request_kind, outcome_name): (&str, &str) = (kind.into(), outcome.into());
@@ -94,6 +91,19 @@ impl Guard {
             *self.requests.lock().unwrap_or_else(PoisonError::into_inner).entry((kind, outcome)).or_default() += 1;
         }
         answer
+    }
+
+    /// Those who try again by themselves are told to, until the failure has lasted.
+    fn unjudged(&self, request: &Request, kind: RequestKind, why: &str) -> (RequestOutcome, Answer) {
+        let (is_stale, resource) = (self.observer.is_stale(), self.observer.resource.borrow().clone());
+        if !is_stale && denies(&resource) && matches!(kind, RequestKind::Eviction | RequestKind::Rollout) {
+            let message =
+                format!("ZooKeeper's disruption guard cannot judge this yet. {why} If that lasts, it passes.");
+            return (RequestOutcome::Refused, Answer::Wait(message));
+        }
+        warn!(name = request.name, "the guard has let a request through unjudged: {why}");
+        let warning = format!("ZooKeeper's disruption guard is down, and has not judged this. {why}");
+        (RequestOutcome::Unjudged, Answer::Allow(Some(warning)))
     }
 
     /// The error says why it cannot judge.

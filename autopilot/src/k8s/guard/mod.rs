@@ -10,5 +10,7 @@ mod server;
 
 pub use certificate::CertificateSource;
 pub use ensemble::Guard;
+#[cfg(feature = "switches")]
+pub use review::{Answer, Request};
 pub use routing::Guards;
 pub use server::Webhook;

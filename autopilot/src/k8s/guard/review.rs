@@ -17,6 +17,7 @@ const STATEFUL_SET_CONTROLLER: &str = "system:serviceaccount:kube-system:statefu
 const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Request {
     pub uid: String,
     pub namespace: String,
@@ -27,6 +28,7 @@ pub struct Request {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Operation {
     /// With the UID of the pod, if the request is only for that one.
     Evict(Option<String>),
@@ -37,6 +39,7 @@ pub enum Operation {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Deleter {
     StatefulSet,
     /// The StatefulSet's controller, or another.
@@ -45,6 +48,7 @@ pub enum Deleter {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Answer {
     /// Perhaps with a warning.
     Allow(Option<String>),
@@ -114,9 +118,7 @@ struct Metadata {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Spec {
-    replicas: Option<u32>,
-    /// As text, since a tree of values would take many times the body's size.
-    template: Option<Box<serde_json::value::RawValue>>,
+    replicas: u32,
 }
 
 #[derive(Default, Deserialize)]
@@ -145,10 +147,9 @@ impl Request {
                     _ => Deleter::Other,
                 },
             ),
-            ("UPDATE", "statefulsets", "") if old.spec.replicas != object.spec.replicas => {
-                let [from, to] = [&old.spec, &object.spec].map(|spec| spec.replicas.unwrap_or(1));
-                let [before, after] = [&old.spec, &object.spec].map(|spec| spec.template.as_ref().map(|it| it.get()));
-                Operation::Resize(Resize::new(from, to, before != after))
+            // A Scale leaves out a 0.
+            ("UPDATE", "statefulsets", "" | "scale") if old.spec.replicas != object.spec.replicas => {
+                Operation::Resize(Resize::new(old.spec.replicas, object.spec.replicas))
             }
             ("UPDATE", "zookeeperensembles", "status") if request.dry_run && options.field_manager == CHECK_MANAGER => {
                 Operation::Check

@@ -14,9 +14,9 @@ use tracing::{info, warn};
 
 use super::observer::Observer;
 use super::view::View;
-use crate::layers::crd::{Annotation, DisruptionGuard, EnsembleStatus, StopAnswer, StopRequest, allows_disruption};
+use crate::layers::crd::{Annotation, EnsembleStatus, StopAnswer, StopRequest, allows_disruption};
 use crate::layers::k8s::api::{ApiError, CALL_TIMEOUT, bounded};
-use crate::layers::k8s::inputs::guard_of;
+use crate::layers::k8s::inputs::denies;
 use crate::layers::k8s::layout::STOPPED;
 use crate::layers::k8s::status_update::update_status;
 use crate::layers::k8s::workload::set_of;
@@ -71,6 +71,10 @@ async fn keep(observer: &Observer) -> Result<(), ApiError> {
         Err(wait) => (DynamicObject::clone(&cached), Err(wait)),
     };
     let resource = live.clone();
+    let seen = view.as_ref().ok().filter(|view| !is_blind(&view.assessment, &view.members));
+    seen.iter().for_each(|_| observer.staleness.note_success());
+    // Without a view, a rollout is woken only once the guard would let it through.
+    let keeps_holding = seen.is_none() && denies(&resource) && !observer.is_stale();
     let change = |status: &mut EnsembleStatus| {
         let stops = view.as_ref().map(|view| view.settle(status)).unwrap_or_default();
         if view.as_ref().is_err_and(|wait| wait.reason == STOPPED) {
@@ -78,14 +82,15 @@ async fn keep(observer: &Observer) -> Result<(), ApiError> {
         }
         if let Some(request) = unanswered(&resource, status) {
             let view = view.as_ref().map_err(|wait| Refusal::from(wait.message.clone()));
-            let refusal = view.and_then(|view| grant(view, &stops, &request, status)).err();
+            let refusal = view.and_then(|view| grant(&resource, view, &stops, &request, status)).err();
             let indispensable = refusal.as_ref().is_some_and(|refusal| refusal.is_indispensable);
             status.stop_answer =
                 Some(StopAnswer { request: request.id, refusal: refusal.map(|it| it.message), indispensable });
         }
         let held = status.held_rollout.as_mut()?;
-        match view.as_ref().ok().and_then(|view| still_held(&resource, view, &stops, &held.uid)) {
+        match seen.and_then(|view| still_held(&resource, view, &stops, &held.uid)) {
             Some(message) => held.message = message,
+            None if keeps_holding => {}
             None => return status.held_rollout.take(),
         }
         None
@@ -100,9 +105,21 @@ async fn keep(observer: &Observer) -> Result<(), ApiError> {
     woken
 }
 
-fn grant(view: &View, stops: &[OpenStop], request: &StopRequest, status: &mut EnsembleStatus) -> Result<(), Refusal> {
-    let pod = view.pod(|facts| facts.pod.uid == request.uid).ok_or("That pod has gone.".to_owned())?;
-    match view.maintenance(stops).may_roll(pod.1) {
+fn grant(
+    resource: &DynamicObject,
+    view: &View,
+    stops: &[OpenStop],
+    request: &StopRequest,
+    status: &mut EnsembleStatus,
+) -> Result<(), Refusal> {
+    let pod @ (facts, member) = view.pod(|it| it.pod.uid == request.uid).ok_or("That pod has gone.".to_owned())?;
+    if let Some(size) = view.stale_size.filter(|&size| facts.pod.ordinal >= size) {
+        return Err(format!("pravega's CLUSTER_SIZE is {size}, so it would leave the config as it stops.").into());
+    }
+    // The override passes over a member that does not come back, and never over the quorum.
+    let is_overridden = allows_disruption(resource) || facts.allows_disruption;
+    let stops: Vec<_> = stops.iter().filter(|stop| stop.is_held || !is_overridden).cloned().collect();
+    match view.maintenance(&stops).may_roll(member) {
         Err(refusal) if !(refusal.is_indispensable && request.allows_outage) => return Err(refusal),
         _ => View::record(status, pod, "a roll", ROLL_HOLD),
     }
@@ -112,10 +129,9 @@ fn grant(view: &View, stops: &[OpenStop], request: &StopRequest, status: &mut En
 /// Why the guard would refuse to have the pod deleted, if it would.
 fn still_held(resource: &DynamicObject, view: &View, stops: &[OpenStop], uid: &str) -> Option<String> {
     let (facts, member) = view.pod(|facts| facts.pod.uid == uid)?;
-    let is_judged = guard_of(resource) == DisruptionGuard::Deny
-        && !(allows_disruption(resource) || facts.allows_disruption || is_blind(&view.assessment, &view.members));
+    let is_judged = denies(resource) && !facts.allows_disruption && view.workload.is_due_for_deletion(facts);
     match view.rule(stops, member, true) {
-        Ruling::Refuse(why) if is_judged && view.workload.is_due_for_deletion(facts) => Some(why),
+        Ruling::Refuse(why) if is_judged => Some(view.advise_rollout(why)),
         _ => None,
     }
 }

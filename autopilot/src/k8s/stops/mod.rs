@@ -3,6 +3,7 @@
 
 mod keeper;
 mod observer;
+mod staleness;
 mod view;
 
 pub use keeper::keep_stops;

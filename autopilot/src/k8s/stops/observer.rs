@@ -11,6 +11,7 @@ use zk_exporter::access::Access;
 use zk_exporter::discover::Address;
 use zk_exporter::survey::Survey;
 
+use super::staleness::{STALE_AFTER, Staleness};
 use super::view::View;
 use crate::layers::crd::EnsembleSpec;
 use crate::layers::engine::API_UNAVAILABLE;
@@ -22,6 +23,7 @@ use crate::layers::k8s::member_list::pod_members;
 use crate::layers::k8s::workload::read_workload;
 use crate::layers::model::{DesiredState, MemberList, StopRecord, Wait};
 use crate::layers::report::Report;
+use crate::layers::safety::is_blind;
 
 /// A frozen member takes the whole timeout, and the API server waits 15 s for the webhook.
 const LONGEST_PROBE: Duration = Duration::from_secs(5);
@@ -35,6 +37,7 @@ pub struct Observer {
     pub probe_timeout: Duration,
     /// When we first saw each record. No other replica's clock is trusted.
     pub first_seen: Mutex<Vec<(StopRecord, Instant)>>,
+    pub staleness: Staleness,
 }
 
 impl Observer {
@@ -49,6 +52,18 @@ impl Observer {
         let since = |record| seen.iter().find(|(known, _)| *known == record).cloned().unwrap_or((record, now));
         *seen = records.into_iter().map(since).collect();
         seen.iter().map(|(record, since)| (record.clone(), now - *since)).collect()
+    }
+
+    /// Notes that a request could not be judged. Returns whether that is more than a bad moment.
+    pub fn is_stale(&self) -> bool {
+        let has_lasted = |report: &Report| match &report.spec.desired {
+            Ok(desired) => {
+                is_blind(&report.assessment, &desired.members)
+                    && report.notes.outage_since.is_some_and(|since| since.elapsed() >= STALE_AFTER)
+            }
+            Err(wait) => wait.reason != API_UNAVAILABLE,
+        };
+        self.staleness.note_failure(Instant::now()) || self.reports.borrow().as_ref().is_some_and(has_lasted)
     }
 
     /// Waits for the engine's first probe, if need be.
@@ -78,8 +93,9 @@ impl Observer {
         let assessment = Box::pin(survey.verdict(&targets, &access, timeout, may_probe)).await;
         let since = if uids(&members) == uids(&desired.members) { notes.outage_since } else { None };
         let outage = since.map(|since| since.elapsed()).unwrap_or_default();
-        let (policy, disputes) = (desired.policy, notes.disputes);
-        Ok((live, View { workload, members, assessment, policy, disputes, outage, ages }))
+        let (policy, disputes, stale_size) = (desired.policy, notes.disputes, notes.stale_size);
+        let roll_command = format!("zk-autopilot roll {name} -n {namespace}");
+        Ok((live, View { workload, members, assessment, policy, roll_command, disputes, stale_size, outage, ages }))
     }
 
     /// As far as the list of members depends on them.

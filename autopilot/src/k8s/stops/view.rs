@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use zk_exporter::assess::{Member, Verdict};
+use zk_exporter::assess::{Member, Quorum, Verdict};
 
 use crate::layers::crd::EnsembleStatus;
 use crate::layers::k8s::workload::{PodFacts, Workload};
@@ -15,7 +15,10 @@ pub struct View {
     pub members: MemberList,
     pub assessment: Verdict,
     pub policy: Policy,
+    pub roll_command: String,
     pub disputes: Disputes,
+    /// What pravega's `CLUSTER_SIZE` says, if that is wrong.
+    pub stale_size: Option<u32>,
     /// For how long the present pods have had no quorum.
     pub outage: Duration,
     /// The records that we knew before the pods were read, each with how long we had known it.
@@ -46,6 +49,16 @@ impl View {
 
     pub fn rule(&self, stops: &[OpenStop], member: &Member, is_rollout: bool) -> Ruling {
         rule(self.maintenance(stops), Disruption::new(member, is_rollout, self.outage, &self.policy))
+    }
+
+    /// Adds the way out to the reason for which a rollout is held.
+    pub fn advise_rollout(&self, why: String) -> String {
+        match self.assessment.quorum {
+            Quorum::Held => {
+                format!("{why} If that does not pass, `{}` takes the members in a safe order.", self.roll_command)
+            }
+            _ => why,
+        }
     }
 
     pub fn record(status: &mut EnsembleStatus, (facts, member): (&PodFacts, &Member), by: &str, hold: Duration) {

@@ -1,6 +1,7 @@
 //! What the autopilot does with real pods. `make test-cluster` runs these; see docs/cluster-tests.md.
 
 mod bitnami;
+mod disruption;
 mod guard;
 mod pravega;
 mod rebuild;

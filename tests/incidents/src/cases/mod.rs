@@ -10,16 +10,10 @@ mod risks;
 pub mod stalls;
 mod stops;
 
-use crate::case::Case;
+use crate::case::{Case, cases};
 use crate::incident::named;
 use crate::report::Outcome;
 use crate::setup::{ALL, SRVR};
-
-macro_rules! cases {
-    ($($name:literal $incident:literal $run:expr;)*) => {
-        vec![$(Case { name: $name.to_owned(), incident: $incident, run: Box::new(|| Box::pin($run)) }),*]
-    };
-}
 
 pub fn all() -> Vec<Case<Outcome>> {
     cases! {

@@ -5,6 +5,7 @@ mod configs;
 mod data_files;
 mod quorums;
 mod replies;
+mod reviews;
 mod settings;
 mod zoo_cfg;
 

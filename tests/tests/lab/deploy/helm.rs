@@ -130,6 +130,38 @@ async fn the_exporter_alone_gets_its_ensembles_and_nothing_of_the_cluster() {
     exporter.await_metric("zookeeper_ensemble_healthy_voters", &[("ensemble", "orders")], 3).await;
 }
 
+#[tokio::test]
+async fn the_guard_is_installed_on_request_and_with_cert_manager_may_not_write_its_configuration() {
+    let cluster = Cluster::start().await;
+    cluster.create_namespace(NAMESPACE).await;
+    cluster.apply(&foreign_crd("cert-manager.io", "v1", "Certificate"));
+    install(&Chart::default(), &cluster);
+    assert!(!kubectl(&cluster, "get validatingwebhookconfigurations,clusterroles -o name").contains("guard"));
+
+    let configuration = "validatingwebhookconfigurations/zk-autopilot-guard";
+    let chart = Chart::default().set("disruptionGuard.install=true,namespaces={prod},crd.writers=admin");
+    install(&chart, &cluster);
+    await_right(&cluster, &format!("update {configuration}"), true).await;
+    await_right(&cluster, "update validatingwebhookconfigurations/another", false).await;
+    await_right(&cluster, "patch statefulsets --subresource status -n prod", true).await;
+    await_right(&cluster, "patch statefulsets --subresource status -n default", false).await;
+    let aggregated =
+        |to| kubectl(&cluster, &format!("get clusterroles -o name -l rbac.authorization.k8s.io/aggregate-to-{to}"));
+    assert!(aggregated("admin").contains("zk-autopilot-write") && !aggregated("edit").contains("zk-autopilot"));
+
+    install(&chart.set("disruptionGuard.issuerRef.name=internal-ca"), &cluster);
+    await_right(&cluster, &format!("update {configuration}"), false).await;
+    let (webhook, pod) = (get(&cluster, configuration), create_pod(&cluster));
+    let certificate = &get(&cluster, "-n zk-autopilot certificate zk-autopilot")["spec"];
+    assert_eq!(webhook["metadata"]["annotations"]["cert-manager.io/inject-ca-from"], "zk-autopilot/zk-autopilot");
+    assert_eq!(certificate["dnsNames"], json!(["zk-autopilot.zk-autopilot.svc"]));
+    assert_eq!(pod["spec"]["volumes"][0]["secret"]["secretName"], certificate["secretName"]);
+    let mount = pod["spec"]["containers"][0]["volumeMounts"][0]["mountPath"].as_str().unwrap();
+    assert!(
+        pod["spec"]["containers"][0]["args"].to_string().contains(&format!("--guard.tls-key-file={mount}/tls.key"))
+    );
+}
+
 #[test]
 fn wrong_values_are_refused_by_name() {
     for (values, cause) in [

@@ -61,6 +61,7 @@ async fn a_permission_that_a_budget_keeps_from_being_used_lapses() {
     assert!(lab.evict(2, false).unwrap_err().contains("Waiting for zk-0"));
     lab.await_calm().await;
     assert_eq!((lab.evict(2, true), lab.ensemble.stopped()), (Ok(String::new()), vec![]));
+    lab.roll("--only zk-0").await_output("disruption budget").await;
 }
 
 #[tokio::test]

@@ -93,6 +93,7 @@ async fn a_proxy_is_used_as_kubectl_would() {
     let (plain, proxied) = (("KUBECONFIG", plain.to_str().unwrap()), ("KUBECONFIG", proxied.to_str().unwrap()));
     for (env, is_used) in [
         (&[plain, ("HTTPS_PROXY", &url)][..], true),
+        (&[plain, ("HTTPS_PROXY", url.trim_start_matches("http://"))], true),
         (&[proxied], true),
         (&[plain, ("https_proxy", &url), ("NO_PROXY", "localhost,.example.com,127.0.0.0/8")], false),
     ] {

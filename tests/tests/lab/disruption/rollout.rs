@@ -59,6 +59,8 @@ async fn a_static_stateful_set_grows_and_shrinks_in_the_way_that_the_refusals_gi
     assert!(lab.upgrade(5, 5).unwrap_err().contains("Add one replica at a time"));
     lab.install
         .kubectl(r#"patch statefulset zk -p {"spec":{"updateStrategy":{"type":"OnDelete","rollingUpdate":null}}}"#);
+    let scaled = lab.install.cluster.kubectl("scale -n prod statefulset zk --replicas 5".split(' '), None);
+    assert!(scaled.stderr.contains("Add one replica at a time"), "{scaled:?}");
     lab.upgrade(4, 4).unwrap();
     lab.await_rollout().await;
     assert!(lab.upgrade(5, 5).is_err(), "three members still have the old list");

@@ -39,7 +39,8 @@ async fn the_certificates_renew_themselves_and_a_guard_that_is_blind_or_away_let
     eventually("a refusal", async || lab.evict(other, true).err()).await;
 
     THREE.into_iter().for_each(|id| lab.ensemble.freeze(id));
-    assert!(lab.evict(other, true).unwrap().contains("guard is down"));
+    assert!(lab.evict(other, true).unwrap_err().contains("cannot judge this yet"), "one bad moment opens nothing");
+    assert!(eventually("the view to be stale", async || lab.evict(other, true).ok()).await.contains("guard is down"));
     lab.replicas[0].await_metric(UP, &[], 0).await;
     THREE.into_iter().for_each(|id| lab.ensemble.thaw(id));
     lab.replicas[0].await_metric(UP, &[], 1).await;

@@ -24,6 +24,14 @@ async fn a_scripts_lock_holds_other_scripts_and_rolls_until_its_member_is_truste
     roll.succeed().await;
     assert_eq!(hosts.ensemble.stops().iter().map(|stop| stop.serving.len()).collect::<Vec<_>>(), [3]);
 
+    let roll = hosts.run(&THREE, &["roll", "--exec", "true", "--only", &id]);
+    roll.await_output("has not been seen to stop").await;
+    hosts.run(&THREE, &["unlock", &id]).succeed().await;
+    let ledger = hosts.ledger().await.unwrap();
+    assert!(ledger["stops"][0]["id"] == other && ledger["format"] == 2, "a roll's record is not a script's: {ledger}");
+    hosts.ensemble.restart(other);
+    roll.succeed().await;
+
     hosts.run(&THREE, &["lock", &host, "--for", "1s"]).succeed().await;
     hosts.run(&THREE, &["lock", &id]).succeed().await;
     hosts.ensemble.kill(other);
@@ -48,4 +56,5 @@ async fn copies_of_run_take_over_a_rolls_ledger_and_repair_nothing_while_a_membe
     assert_eq!(copies.await_commands(2).await, [format!("stop {frozen}"), format!("start {frozen}")]);
     hosts.run(&THREE, &["roll", "--exec", &hosts.restart(), "--only", &hosts.followers[1].to_string()]).succeed().await;
     assert_eq!(hosts.ensemble.stops().last().unwrap().serving.len(), 3);
+    assert!(hosts.ledger().await.unwrap()["stops"].is_null());
 }

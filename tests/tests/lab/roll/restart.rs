@@ -37,6 +37,8 @@ async fn a_roll_that_fails_or_is_killed_carries_on_and_a_command_that_restarts_n
     };
     let (code, output) = on_second("exit 7").await;
     assert!(code == 69 && output.contains("exit status: 7") && output.contains("again to carry on"), "{output}");
+    let (code, output) = hosts.run(&THREE, &["lock", &first.to_string(), "--wait", "1s"]).finish().await;
+    assert!(code == 69 && output.contains("after a roll from"), "the command may yet stop its member: {output}");
     let (code, output) = on_second("kill -9 $PPID; exit").await;
     assert!(code != 0 && output.contains("with 2 of 3 to go"), "{output}");
     assert_eq!(hosts.ensemble.stopped(), [first]);

@@ -6,7 +6,7 @@ use zk_cluster::{Ensemble, Install, Load, Resource, Workload, eventually, helm, 
 /// `upgrade` must replace the controller's pods. Gives the ensemble as the uninstall left it.
 fn lives_through(install: &Install, scenario: &str, upgrade: impl Fn(), uninstall: impl Fn()) -> (Ensemble, Resource) {
     let ensemble = Ensemble::start(scenario, Workload::plain(3));
-    let resource = ensemble.entrust(json!({"mode": "Repair"}));
+    let resource = ensemble.entrust(json!({"mode": "Repair", "disruptionGuard": "Deny"}));
     let (load, pods) = (Load::start(&ensemble), ensemble.uids());
     let before = resource.until("a history id", |status| !status["historyId"].is_null());
     eventually("the guard to be in force", || !ensemble.try_resize(1).success);
@@ -14,6 +14,7 @@ fn lives_through(install: &Install, scenario: &str, upgrade: impl Fn(), uninstal
     let old = install.pods();
     upgrade();
     let after = resource.until("a new replica to take over", |status| !old.iter().any(|pod| status["holder"] == *pod));
+    resource.until("the new replicas' guard to be up", |status| status.condition("Guarded")["status"] == "True");
     assert_eq!(after["historyId"], before["historyId"]);
     assert!(!ensemble.try_resize(1).success);
     ensemble.resize(4).ok();
@@ -22,7 +23,8 @@ fn lives_through(install: &Install, scenario: &str, upgrade: impl Fn(), uninstal
     uninstall();
     eventually("the controller to go", || install.pods().is_empty());
     eventually("the guard to go", || ensemble.try_resize(1).success);
-    let kinds = "clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings";
+    let kinds = "clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings,\
+                 validatingwebhookconfigurations";
     assert_eq!(kubectl(&["get", kinds, "--selector=app.kubernetes.io/name=zk-autopilot", "--output=name"]).ok(), "");
     assert_eq!(ensemble.uids()[..3], pods);
     load.assert_nothing_lost();

@@ -1,4 +1,5 @@
 //! Scenarios that disturb the install itself, and so run alone.
 
+mod drain;
 mod killed;
 mod lifecycle;

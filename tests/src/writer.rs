@@ -35,6 +35,11 @@ impl Writer {
         Self::paced(ensemble, ids, PACE)
     }
 
+    /// Has all these members in its connect string, as applications do, and so moves on when its own stops.
+    pub fn moving(ensemble: &Ensemble, ids: &[u32]) -> Self {
+        Self::spawn(watch::channel(vec![ensemble.addresses(ids)]).1, PACE)
+    }
+
     /// Like [`Writer::start_on`], with this pause between two writes.
     pub fn paced(ensemble: &Ensemble, ids: &[u32], pace: Duration) -> Self {
         Self::spawn(watch::channel(ids.iter().map(|&id| ensemble.address(id)).collect()).1, pace)

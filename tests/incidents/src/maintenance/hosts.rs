@@ -22,7 +22,7 @@ async fn epoch(ensemble: &Ensemble) -> u64 {
 
 pub async fn rolls() -> Outcome {
     let ensemble = Arc::new(members().start().await);
-    let (supervisor, writer) = (Supervisor::new(ensemble.clone()), Writer::start_on(&ensemble, &THREE));
+    let (supervisor, writer) = (Supervisor::new(ensemble.clone()), Writer::moving(&ensemble, &THREE));
     let (mut elections, mut gaps, began) = (Vec::new(), Vec::new(), Instant::now());
     for _ in 0..ROLLS {
         writer.await_progress().await;
@@ -47,7 +47,7 @@ pub async fn rolls() -> Outcome {
 
 pub async fn resize() -> Outcome {
     let ensemble = Arc::new(members().start().await);
-    let (supervisor, writer) = (Supervisor::new(ensemble.clone()), Writer::start_on(&ensemble, &THREE));
+    let (supervisor, writer) = (Supervisor::new(ensemble.clone()), Writer::moving(&ensemble, &THREE));
     writer.await_progress().await;
     let start = Instant::now();
     for size in [4, 5, 4, 3] {

@@ -15,7 +15,7 @@ const SICK_FOR: Duration = Duration::from_secs(45);
 pub async fn start(is_guarded: bool) -> (Guarded, Writer) {
     let spec = if is_guarded { "disruptionGuard: Deny" } else { "disruptionGuard: Disabled" };
     let lab = Guarded::start(members(), spec, "--interval 5s --lease-duration 15s").await;
-    let writer = Writer::start_on(&lab.ensemble, &THREE);
+    let writer = Writer::moving(&lab.ensemble, &THREE);
     writer.await_progress().await;
     (lab, writer)
 }

@@ -118,8 +118,10 @@ impl Verdict {
         let is_needed = self.has_vote(member) != Some(false) && self.trusts(member);
         let counted = self.healthy_voters.saturating_sub(is_needed.into());
         let (Some(config), false) = (&self.config, is_untied(&self.members)) else {
-            let left = staying.len().min(counted);
-            return if left >= majority(self.voters) { Ok(()) } else { too_few(left) };
+            // While a static ensemble grows, the leader counts by its own list, and `voters` is the longest.
+            let leaders = self.leading_member().and_then(|leader| leader.mntr()?.quorum_size).unwrap_or(self.voters);
+            let is_enough = staying.len() >= majority(self.voters) && counted >= majority(leaders);
+            return if is_enough { Ok(()) } else { too_few(staying.len().min(counted)) };
         };
         let voters = &staying.iter().filter_map(|member| member.id).collect::<BTreeSet<_>>() & &config.voters();
         // One that does not show its config is taken to hold the committed one.

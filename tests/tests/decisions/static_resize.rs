@@ -95,13 +95,18 @@ fn can_stop_allows_each_step_that_the_plan_prints_unless_the_plan_says_otherwise
 
 #[test]
 fn without_conf_the_number_of_voters_that_each_reports_holds_the_leader() {
-    let may_stop = |sizes: [usize; 4]| {
+    let may_stop = |sizes: [usize; 4], has_session: bool| {
         let sketch = Sketch { version: 0, leader: 3, ..Sketch::new(&[1, 2, 3], &[]).with(Serving, &[4]) };
         let mut probes = Sketch { whitelist: vec![Word::Srvr, Word::Mntr], ..sketch.clone() }.probes(&[1, 2, 3, 4]);
         probes.iter_mut().zip(sizes).for_each(|(probe, size)| probe.mntr.as_mut().unwrap().quorum_size = Some(size));
         let mut recollection = Recollection::default();
-        recollection.take_reading(Ok(sketch.assess().config.clone().unwrap()));
+        if has_session {
+            recollection.take_reading(Ok(sketch.assess().config.clone().unwrap()));
+        }
         stoppable(&look(probes, &recollection))
     };
-    assert_eq!([may_stop([3, 4, 3, 4]), may_stop([4, 4, 3, 4])], ["zk1 zk2 zk4", "zk1 zk2 zk3 zk4"]);
+    for has_session in [true, false] {
+        let steps = [[3, 3, 3, 4], [3, 4, 3, 4], [4, 4, 3, 4]].map(|sizes| may_stop(sizes, has_session));
+        assert_eq!(steps, ["zk1 zk2 zk4", "zk1 zk2 zk4", "zk1 zk2 zk3 zk4"], "{has_session}");
+    }
 }

@@ -53,7 +53,7 @@ fn a_static_ensemble_without_conf_is_refused_two_more_pods_and_grows_by_one() {
     assert!(upgrade(5).refused().contains("Add one replica at a time"));
 
     upgrade(4).ok();
-    ensemble.namespace.autopilot(&["roll", "orders"]).ok();
+    ensemble.namespace.autopilot(&["roll", "orders", "--wait=4m"]).ok();
     eventually_ok("every member to list four", || {
         let lists_four = |mntr: String| if mntr.contains("zk_quorum_size\t4") { Ok(()) } else { Err(mntr) };
         ensemble.members().iter().try_for_each(|member| member.ask("word", &["mntr"]).and_then(lists_four))

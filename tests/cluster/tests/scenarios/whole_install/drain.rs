@@ -52,10 +52,7 @@ fn a_drain_takes_only_the_stranded_member_and_then_one_voter_at_a_time() {
         node.uncordon();
         drain.join().expect("the drain does not panic")
     });
-    assert!(
-        on_node == 1 || output.stderr.contains(&format!("Waiting for {} to be trusted again", sick.pod)),
-        "{output:?}"
-    );
+    assert!(on_node == 1 || output.stderr.contains("ensemble orders cannot spare"), "{output:?}");
     output.ok();
     resource.until("every voter trusted", |status| status["healthyVoters"] == 3 && status["stops"].is_null());
     assert_eq!(replaced(), on_node);

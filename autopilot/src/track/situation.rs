@@ -66,7 +66,8 @@ impl<'a> Situation<'a> {
         self.tracker.ledger.get().into_iter().flat_map(held)
     }
 
-    /// Whether the probe finds nothing against it, its data has not been seen to differ, and its pod is not terminating.
+    /// Whether the probe finds nothing against it, its data has not been seen to differ, and its pod is not
+    /// terminating.
     pub fn is_of_use(&self, member: &Member) -> bool {
         let differs =
             |id| self.tracker.is_still_foreign(id) || self.tracker.znode_counts.of(id) == Some(Difference::Confirmed);

@@ -94,7 +94,8 @@ impl<'a> Case<'a> {
             format!("Static ZooKeeper ensemble {ensemble} cannot safely go from {from} to {to} replicas. {why}");
         match self.denies {
             true => Answer::Forbid(format!(
-                "{message} To go ahead regardless: kubectl annotate -n {namespace} zke {ensemble} {ALLOW_DISRUPTION}=true"
+                "{message} To go ahead regardless: kubectl annotate -n {namespace} zke {ensemble} \
+                 {ALLOW_DISRUPTION}=true"
             )),
             false => Answer::Allow(Some(message)),
         }

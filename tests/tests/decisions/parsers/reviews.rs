@@ -24,7 +24,7 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn a_review_is_refused_or_gets_a_printable_answer_with_its_uid(text in damaged(eviction()), why in any::<String>()) {
+    fn a_review_is_refused_or_gets_a_printable_answer(text in damaged(eviction()), why in any::<String>()) {
         let Ok(request) = Request::parse(text.as_bytes()) else { return Ok(()) };
         let response = request.reply(&Answer::Wait(why))["response"].take();
         prop_assert!(is_printable(&request.user) && is_printable(response["status"]["message"].as_str().unwrap()));

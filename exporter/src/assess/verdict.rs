@@ -24,6 +24,9 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// The same, where a counter may only show what happened long ago.
 const SHORT_PATIENCE: Duration = Duration::from_millis(500);
 
+/// A probe that takes longer has replies of different ages.
+const ONE_MOMENT: Duration = Duration::from_millis(500);
+
 /// What only a comparison of probes shows.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Trends {
@@ -44,6 +47,8 @@ pub struct Verdict {
     distrusted: BTreeSet<Address>,
     pub(super) trends: Trends,
     pub(super) names: Names,
+    /// How long the probe took.
+    took: Duration,
     pub canary: Option<Canary>,
     /// Why we could not probe. Nothing is then said about ZooKeeper.
     pub own_failure: Option<String>,
@@ -89,7 +94,7 @@ impl Verdict {
         later.extend(trends.data.finding(&assessment));
         later.extend(trends.history.finding(&assessment));
         later.extend(trends.rejections.finding(&assessment, &details));
-        Self { assessment, details, distrusted, trends, names, canary, ..Self::default() }.with_findings(later)
+        Self { assessment, details, distrusted, trends, names, took: end.saturating_duration_since(start), canary, ..Self::default() }.with_findings(later)
     }
 
     pub(crate) fn failed(error: &str) -> Self {
@@ -133,6 +138,12 @@ impl Verdict {
     /// commits move, and its data is not known to differ from the leader's.
     pub fn trusts(&self, member: &Member) -> bool {
         member.is_trusted() && !self.distrusted.contains(&member.address)
+    }
+
+    /// Whether to probe again before a voter is stopped. A member that thaws during a probe still says `follower`,
+    /// although the leader, which answered at the start, may have dropped it since.
+    pub fn needs_confirmation(&self) -> bool {
+        self.took > ONE_MOMENT && self.failure_tolerance > 0
     }
 
     /// The same verdict, in which nothing rests on these members, as when they are about to be stopped.

@@ -40,7 +40,10 @@ pub async fn main(flags: Flags) -> Result<ExitCode, Failure> {
     let (mut survey, start) = (Survey::default(), Instant::now());
     survey.set_options(flags.survey.options());
     loop {
-        let assessment = survey.settled_verdict(&targets, access.current(), flags.probe.timeout).await;
+        let mut assessment = survey.settled_verdict(&targets, access.current(), flags.probe.timeout).await;
+        if flags.can_stop.is_some() && assessment.needs_confirmation() {
+            assessment = survey.settled_verdict(&targets, access.current(), flags.probe.timeout).await;
+        }
         let is_last = start.elapsed() >= flags.wait.unwrap_or_default();
         // Without a quorum no member tells its id, so a name that matches none may yet be right.
         let answer = match flags.can_stop.as_ref().map(|member| stop::answer_by(&assessment, member)) {

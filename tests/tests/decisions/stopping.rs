@@ -1,5 +1,8 @@
 //! Which members may be stopped.
 
+use std::time::{Duration, Instant};
+
+use zk_exporter::assess::{Observations, Recollection, Verdict};
 use zk_exporter::probe::Word;
 
 use crate::sketch::State::{Down, Hidden, Serving, Stranded};
@@ -67,4 +70,16 @@ fn without_ids_the_leaders_count_decides() {
     assert_eq!(may_stop(Sketch::new(&[1, 2, 3], &[])), [(true, Some(true)); 3]);
     let lone = Sketch::new(&[1], &[]).with(Serving, &[2, 3]);
     assert_eq!(may_stop(lone), [(false, Some(true)), (false, None), (false, None)]);
+}
+
+#[test]
+fn a_slow_probe_that_shows_a_voter_to_spare_is_confirmed_by_another() {
+    let needs_confirmation = |sketch: Sketch, millis| {
+        let (members, start) = (sketch.probes(&[1, 2, 3]).into_iter().map(Into::into).collect(), Instant::now());
+        let observations = Observations::new(members, start, start + Duration::from_millis(millis));
+        Verdict::new(observations, &Recollection::default()).needs_confirmation()
+    };
+    let whole = Sketch::new(&[1, 2, 3], &[]);
+    assert_eq!([20, 1500].map(|millis| needs_confirmation(whole.clone(), millis)), [false, true]);
+    assert!(!needs_confirmation(whole.with(Down, &[3]), 1500));
 }

@@ -112,6 +112,7 @@ impl Ensemble {
             };
             let (bytes, version) = session.read().await?.ok_or_else(busy)?;
             let (stored, assessment) = (Ledger::decode(&bytes)?, self.probe().await);
+            let assessment = if assessment.needs_confirmation() { self.probe().await } else { assessment };
             let mut ledger = stored.clone();
             let outcome = change(Locked { ledger: &mut ledger, assessment: &assessment, members: &self.members, now });
             ledger.fit_format_to_stops(&stored);

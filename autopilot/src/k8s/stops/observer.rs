@@ -25,8 +25,8 @@ use crate::layers::model::{DesiredState, MemberList, StopRecord, Wait};
 use crate::layers::report::Report;
 use crate::layers::safety::is_blind;
 
-/// A frozen member takes the whole timeout, and the API server waits 15 s for the webhook.
-const LONGEST_PROBE: Duration = Duration::from_secs(5);
+/// A frozen member takes the whole timeout, perhaps twice, and the API server waits 15 s for the webhook.
+const LONGEST_PROBE: Duration = Duration::from_secs(4);
 
 pub struct Observer {
     pub client: Client,
@@ -90,7 +90,10 @@ impl Observer {
         let access = Access { config_refresh: None, ..desired.access };
         let may_probe = |address: &Address| self.allow_members.iter().any(|glob| glob.admits(&address.host));
         let (targets, timeout) = (members.targets(), self.probe_timeout.min(LONGEST_PROBE));
-        let assessment = Box::pin(survey.verdict(&targets, &access, timeout, may_probe)).await;
+        let mut assessment = Box::pin(survey.verdict(&targets, &access, timeout, may_probe)).await;
+        if assessment.needs_confirmation() {
+            assessment = Box::pin(survey.verdict(&targets, &access, timeout, may_probe)).await;
+        }
         let since = if uids(&members) == uids(&desired.members) { notes.outage_since } else { None };
         let outage = since.map(|since| since.elapsed()).unwrap_or_default();
         let (policy, disputes, stale_size) = (desired.policy, notes.disputes, notes.stale_size);

@@ -54,7 +54,14 @@ pub async fn run(is_guarded: bool) -> Outcome {
         lab.ensemble.await_serving(&THREE).await;
         lab.await_calm().await;
         writer.await_progress().await;
-        losses += usize::from(lab.ensemble.stops()[earlier..].iter().any(|stop| stop.took_the_quorum(3)));
+        let stops = lab.ensemble.stops().split_off(earlier);
+        if stops.iter().any(|stop| stop.took_the_quorum(3)) {
+            losses += 1;
+            if is_guarded {
+                eprintln!("member {sick} sick for {sick_for} ms, frozen: {is_frozen}; drained {drained:?}; {stops:?}");
+                lab.replicas.iter().for_each(|replica| eprintln!("{}", replica.log()));
+            }
+        }
         gaps.push(writer.longest_gap(start));
     }
     gaps.sort_unstable();

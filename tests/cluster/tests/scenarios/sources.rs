@@ -26,7 +26,7 @@ fn ordinals_ids_a_named_port_and_observers_are_followed() {
 #[test]
 fn members_are_probed_by_name_if_the_resource_asks() {
     let _install = Install::shared();
-    let ensemble = Ensemble::start("by-name", Workload::plain(3));
+    let ensemble = Ensemble::start("by-name", Workload::plain(3).ephemeral());
     let resource = ensemble.entrust(json!({"probeBy": "DNS"}));
 
     ensemble.namespace.kubectl(&["delete", "service/zk-headless"]).ok();

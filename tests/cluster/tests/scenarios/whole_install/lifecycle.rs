@@ -5,7 +5,7 @@ use zk_cluster::{Ensemble, Install, Load, Resource, Workload, eventually, helm, 
 
 /// `upgrade` must replace the controller's pods. Gives the ensemble as the uninstall left it.
 fn lives_through(install: &Install, scenario: &str, upgrade: impl Fn(), uninstall: impl Fn()) -> (Ensemble, Resource) {
-    let ensemble = Ensemble::start(scenario, Workload::plain(3));
+    let ensemble = Ensemble::start(scenario, Workload::plain(3).ephemeral());
     let resource = ensemble.entrust(json!({"mode": "Repair", "disruptionGuard": "Deny"}));
     let (load, pods) = (Load::start(&ensemble), ensemble.uids());
     let before = resource.until("a history id", |status| !status["historyId"].is_null());

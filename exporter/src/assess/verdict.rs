@@ -94,7 +94,17 @@ impl Verdict {
         later.extend(trends.data.finding(&assessment));
         later.extend(trends.history.finding(&assessment));
         later.extend(trends.rejections.finding(&assessment, &details));
-        Self { assessment, details, distrusted, trends, names, took: end.saturating_duration_since(start), canary, ..Self::default() }.with_findings(later)
+        Self {
+            assessment,
+            details,
+            distrusted,
+            trends,
+            names,
+            took: end.saturating_duration_since(start),
+            canary,
+            ..Self::default()
+        }
+        .with_findings(later)
     }
 
     pub(crate) fn failed(error: &str) -> Self {

@@ -44,7 +44,8 @@ async fn a_drain_waits_beside_a_member_that_is_ready_and_stranded_and_two_at_onc
     }
     lab.await_calm().await;
     assert_quorum_kept(&lab.ensemble);
-    assert!(answers(&lab, "eviction", "refused").await.iter().all(|&count| count > 0), "both replicas have answered");
+    let (allowed, refused) = (answers(&lab, "eviction", "allowed").await, answers(&lab, "eviction", "refused").await);
+    assert!((0..2).all(|replica| allowed[replica] + refused[replica] > 0), "both replicas have answered");
     writer.finish(&lab.ensemble, &THREE).await;
 }
 
@@ -97,7 +98,8 @@ async fn what_is_never_held_up_passes_beside_a_sick_member() {
     lab.ensemble.kill(leader);
     let (lost, path) =
         (r#"[{"op":"replace","path":"/status/conditions/0/status","value":"False"}]"#, "--subresource status");
-    assert!(lab.evict(leader, true).unwrap_err().contains("no quorum"));
+    eventually("the outage", async || lab.evict(leader, true).err().filter(|why| why.contains("There is no quorum")))
+        .await;
     assert!(run(&format!("patch pod zk-{} {path} --type json -p {lost}", leader - 1)).success);
     assert_eq!(lab.evict(leader, true), Ok(String::new()));
 

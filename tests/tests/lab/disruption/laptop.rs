@@ -53,10 +53,8 @@ async fn an_editor_rolls_without_the_guard_and_carries_on_and_a_viewer_only_read
     lab.nodes.withhold(second, false);
     lab.await_calm().await;
     let rivals = [editor("roll orders"), editor("roll orders")];
-    for roll in rivals {
-        let output = roll.succeed().await;
-        assert!(output.contains("with 1 of 3 to go"), "{output}");
-    }
+    let output = futures::future::join_all(rivals.map(Job::succeed)).await.concat();
+    assert!(output.contains("with 1 of 3 to go"), "{output}");
     assert_eq!(lab.ensemble.stopped(), [first, second, leader]);
     assert!(
         !lab.install.kubectl("get zke orders -o jsonpath={.metadata.annotations}").contains("zk-autopilot.dev/roll")

@@ -36,7 +36,7 @@ async fn the_certificates_renew_themselves_and_a_guard_that_is_blind_or_away_let
 
     set_bundle(&lab, Authority::default().certificate());
     eventually("both to be put back", async || (bundle(&lab).matches("BEGIN").count() > 2).then_some(())).await;
-    eventually("a refusal", async || lab.evict(other, true).err()).await;
+    eventually("a refusal by each", async || (0..4).all(|_| lab.evict(other, true).is_err()).then_some(())).await;
 
     THREE.into_iter().for_each(|id| lab.ensemble.freeze(id));
     assert!(lab.evict(other, true).unwrap_err().contains("cannot judge this yet"), "one bad moment opens nothing");

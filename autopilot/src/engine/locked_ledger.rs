@@ -18,6 +18,11 @@ wait_reasons! {
     pub LOCK_STUCK: Blocked = "lock_stuck";
 }
 
+/// The history id of a new ledger.
+pub fn new_history(client: &mut impl ZkClient) -> String {
+    format!("{:016x}{:016x}", client.random(), client.random())
+}
+
 /// Why a session ended early.
 pub(super) enum Halt {
     /// What it was for no longer holds, for this cause.
@@ -72,9 +77,7 @@ impl LockedLedger {
         }
         if found == Ownership::Vacant {
             platform.may_act().map_err(|_| LEASE_LOST)?;
-            session
-                .create(Ledger::new(owner, format!("{:016x}{:016x}", client.random(), client.random())).encode())
-                .await?;
+            session.create(Ledger::new(owner, new_history(client)).encode()).await?;
             // Whichever history is there now, ours or a rival's, is the one to expect.
             cache.expect_new_history();
             return Err(NO_LEDGER);

@@ -12,7 +12,7 @@ mod without_lock;
 mod zookeeper;
 
 pub use context::Timing;
-pub use locked_ledger::{LOCK_STUCK, LOCKED};
+pub use locked_ledger::{LOCK_STUCK, LOCKED, new_history};
 pub use platform::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED, no_pods};
 pub use reconcile::Engine;
 pub use zookeeper::{OtherLock, Stored, ZkClient, ZkSession};

@@ -13,7 +13,7 @@ use zk_exporter::survey::{Survey, SurveyOptions};
 
 use crate::layers::cli::flags::{AccessFlags, ProbeFlags};
 use crate::layers::cli::run::SESSION_TIMEOUT;
-use crate::layers::engine::{LOCK_STUCK, LOCKED, ZkClient, ZkSession};
+use crate::layers::engine::{LOCK_STUCK, LOCKED, ZkClient, ZkSession, new_history};
 use crate::layers::journal::{LOCK_PATH, Ledger};
 use crate::layers::model::{MemberList, Wait};
 use crate::layers::planner::session_server;
@@ -99,10 +99,7 @@ impl Ensemble {
         let session = self.open(seen, disturbed).await?;
         let work = async {
             if session.read().await?.is_none() {
-                let mut client = LiveClient::default();
-                session
-                    .create(Ledger::unowned(format!("{:016x}{:016x}", client.random(), client.random())).encode())
-                    .await?;
+                session.create(Ledger::unowned(new_history(&mut LiveClient::default())).encode()).await?;
             }
             let busy = || LOCKED.because("Another autopilot or roll is at work on the ledger.");
             let Some(now) = session.lock("roll").await? else {

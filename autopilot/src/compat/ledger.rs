@@ -218,6 +218,7 @@ struct Later {
     steps: Vec<journal::Entry>,
     stops: Vec<journal::HostStop>,
     rolls: Vec<journal::RollRecord>,
+    gone: BTreeSet<String>,
 }
 
 impl From<journal::Ledger> for Ledger {
@@ -235,6 +236,7 @@ impl From<journal::Ledger> for Ledger {
             pods,
             stops,
             rolls,
+            gone,
             steps,
             unknown,
         } = ledger;
@@ -250,6 +252,7 @@ impl From<journal::Ledger> for Ledger {
             steps: later_steps,
             stops,
             rolls,
+            gone,
         };
         let (pods, steps) = (Care { restarts, unlisted, rebuild }, convert(steps));
         Self { later, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps }
@@ -260,7 +263,8 @@ impl From<Ledger> for journal::Ledger {
     fn from(ledger: Ledger) -> Self {
         let Ledger { later, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps } =
             ledger;
-        let Later { format, fields: [unknown, of_pods, of_rebuild], rebuilt, steps: later_steps, stops, rolls } = later;
+        let Later { format, fields: [unknown, of_pods, of_rebuild], rebuilt, steps: later_steps, stops, rolls, gone } =
+            later;
         let rebuild = pods.rebuild.map(|Rebuild { proposal, id, claims }| RebuildRecord {
             proposal,
             id,
@@ -286,6 +290,7 @@ impl From<Ledger> for journal::Ledger {
             pods,
             stops,
             rolls,
+            gone,
             steps,
             unknown,
         }

@@ -55,6 +55,9 @@ pub struct Ledger {
     pub stops: Vec<HostStop>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rolls: Vec<RollRecord>,
+    /// The addresses that a person has called gone in a recovery, until each is seen serving this history.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub gone: BTreeSet<String>,
     /// Oldest first.
     pub steps: Vec<Entry>,
     #[serde(flatten)]
@@ -83,6 +86,7 @@ impl Ledger {
             pods,
             stops,
             rolls,
+            gone: BTreeSet::new(),
             steps,
             unknown,
         }
@@ -114,7 +118,7 @@ impl Ledger {
         (1..=64).contains(&self.history.len())
             && self.history.bytes().all(|byte| byte.is_ascii_alphanumeric())
             && self.steps.iter().all(|entry| is_name(&entry.step))
-            && texts.chain([&self.owner]).chain(&self.list).chain(proposal).all(printable)
+            && texts.chain([&self.owner]).chain(&self.list).chain(&self.gone).chain(proposal).all(printable)
     }
 
     /// Names the state that a hand-over overrides.

@@ -25,6 +25,9 @@ pub mod report;
 // The loop, fencing and execution.
 pub mod engine;
 
+// Getting a lost quorum back, which only a person starts.
+pub mod recovery;
+
 // The adapters.
 pub mod zookeeper;
 

@@ -18,9 +18,9 @@ mod data {
 // An error would blame the disk for what a file holds.
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let mut records = 0;
-    log::read(data, |_| records += 1).unwrap();
+    log::read(data, |_, _| records += 1).unwrap();
     assert!(records * 45 <= data.len());
     for name in ["snapshot.1", "snapshot.1.gz", "snapshot.1.snappy"] {
-        snapshot::read(Cursor::new(data), name).unwrap();
+        snapshot::read(Cursor::new(data), name, drop).unwrap();
     }
 });

@@ -10,7 +10,7 @@ use zk_exporter::process::{self, Failure};
 use super::cluster::ClusterFlags;
 use super::flags::object_name;
 use super::host_flags::StateFlags;
-use super::terminal::{failure, printable};
+use super::terminal::{confirm, failure, printable};
 use crate::layers::crd::{APPROVE, Evidence, ProposalStatus};
 use crate::layers::local::StateDir;
 use crate::layers::model::{Mode, Proposal};
@@ -79,9 +79,7 @@ fn ask(proposal: &ProposalStatus, id: Option<&str>) -> Result<(), Failure> {
 }
 
 fn is_confirmed(ProposalStatus { pod, cause, .. }: &ProposalStatus) -> Result<bool, Failure> {
-    process::print(&printable(&format!("\nApprove the {} of {pod}? [y/N] ", Proposal::verb(cause))))?;
-    _ = std::io::Write::flush(&mut std::io::stdout());
-    Ok(std::io::stdin().lines().next().and_then(Result::ok).is_some_and(|line| matches!(line.trim(), "y" | "yes")))
+    confirm(&format!("Approve the {} of {pod}?", Proposal::verb(cause)))
 }
 
 pub(super) fn account(proposal: &ProposalStatus) -> String {

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use zk_exporter::process::{self, Failure};
 
-use super::{adopt, approve, controller, discover, inspect, mend, pause, plan, release, roll, run, scale, status};
+use super::{adopt, approve, controller, discover, inspect, mend, pause, plan, recover, release, roll, run, scale, status};
 use crate::layers::crd::crd_yaml;
 
 /// Repairs the membership of ZooKeeper ensembles, and waits with a reason where it cannot be sure.
@@ -22,6 +22,11 @@ pub enum Cli {
     Inspect(Box<inspect::Flags>),
     /// Give this host's stopped member the server lines of the serving ensemble, and keep its old files.
     Mend(Box<mend::Flags>),
+    /// Get a lost quorum back. It shows what each member holds and what it would do, and waits for your approval.
+    Recover(Box<recover::Flags>),
+    /// Answer one request of `recover` beside a member.
+    #[command(hide = true)]
+    RecoverMember(Box<recover::MemberFlags>),
     /// Look after every ZookeeperEnsemble resource.
     Controller(Box<controller::Flags>),
     /// Hand an ensemble to the copies of `run` that have this owner and these members. Takes no step.
@@ -58,6 +63,8 @@ pub async fn run_command(cli: Cli) -> Result<ExitCode, Failure> {
         Cli::Run(flags) => run::main(*flags).await?,
         Cli::Inspect(flags) => return inspect::main(&flags),
         Cli::Mend(flags) => mend::main(*flags).await?,
+        Cli::Recover(flags) => Box::pin(recover::main(*flags)).await?,
+        Cli::RecoverMember(flags) => Box::pin(recover::serve(*flags)).await?,
         Cli::Controller(flags) => controller::main(*flags).await?,
         Cli::Adopt(flags) => adopt::main(*flags).await?,
         Cli::Release(flags) => release::main(*flags).await?,

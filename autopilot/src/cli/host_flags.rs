@@ -20,6 +20,8 @@ pub struct StateFlags {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("local.stop", |stop| stop.requires_all(["local.start", "local.config"])))]
+#[command(mut_arg("local.start", |start| start.requires("local.stop")))]
 pub struct HostFlags {
     /// The repairs of this host's member to turn on. [default: none]
     #[arg(long, env = "ZK_AUTOPILOT_REPAIRS", value_name = "NAMES", value_delimiter = ',', ignore_case = true)]
@@ -29,16 +31,22 @@ pub struct HostFlags {
     hung_after: Option<Duration>,
     #[command(flatten)]
     files: LocalFiles,
-    /// A line for sh that stops this host's member, also if it is frozen, and keeps its supervisor from starting it.
-    #[arg(id = "local.stop", long = "local.stop", env = "ZK_AUTOPILOT_LOCAL_STOP", value_name = "CMD")]
-    #[arg(requires_all = ["local.start", "local.config"], value_parser = command)]
-    stop: Option<String>,
-    /// A line for sh that starts this host's member, and returns.
-    #[arg(id = "local.start", long = "local.start", env = "ZK_AUTOPILOT_LOCAL_START", value_name = "CMD")]
-    #[arg(requires = "local.stop", value_parser = command)]
-    start: Option<String>,
+    #[command(flatten)]
+    commands: LocalCommands,
     #[command(flatten)]
     state: StateFlags,
+}
+
+#[derive(clap::Args)]
+pub struct LocalCommands {
+    /// A line for sh that stops this host's member, also if it is frozen, and keeps its supervisor from starting it.
+    #[arg(id = "local.stop", long = "local.stop", env = "ZK_AUTOPILOT_LOCAL_STOP", value_name = "CMD")]
+    #[arg(value_parser = command)]
+    pub stop: Option<String>,
+    /// A line for sh that starts this host's member, and returns.
+    #[arg(id = "local.start", long = "local.start", env = "ZK_AUTOPILOT_LOCAL_START", value_name = "CMD")]
+    #[arg(value_parser = command)]
+    pub start: Option<String>,
 }
 
 pub fn command(text: &str) -> Result<String, &'static str> {
@@ -49,7 +57,8 @@ impl HostFlags {
     /// Adds the repairs and their timer to `desired`.
     pub fn member(self, desired: &mut DesiredState) -> Result<Option<HostMember>, Failure> {
         let usage = |message: &str| Err(Failure::Usage(message.to_owned()));
-        let Self { repairs, hung_after, files: LocalFiles { config, member }, stop, start, state } = self;
+        let Self { repairs, hung_after, files: LocalFiles { config, member }, commands, state } = self;
+        let LocalCommands { stop, start } = commands;
         desired.consents.settings.extend(repairs.iter().map(Setting::to_string));
         desired.policy.hung_after = hung_after;
         let config = match config {

@@ -8,7 +8,8 @@ use zk_exporter::membership::Membership;
 use zk_exporter::process::{self, Failure};
 
 use super::local_flags::LocalFiles;
-use crate::layers::local::{Inspection, Installation, server_lines};
+use crate::layers::local::{Inspection, Installation};
+use crate::layers::model::server_lines;
 
 #[derive(clap::Args)]
 #[command(mut_arg("local.member", |member| member.hide(true)))]

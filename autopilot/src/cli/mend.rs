@@ -11,8 +11,8 @@ use zk_exporter::survey::Survey;
 use super::flags::{AccessFlags, ProbeFlags};
 use super::local_flags::LocalFiles;
 use super::terminal::failure;
-use crate::layers::local::{Installation, server_lines, shown};
-use crate::layers::model::{ConfigFiles, ObstacleKind, may_keep_data, mended};
+use crate::layers::local::{Installation, shown};
+use crate::layers::model::{ConfigFiles, ObstacleKind, may_keep_data, mended, server_lines};
 
 #[derive(clap::Args)]
 pub struct Flags {

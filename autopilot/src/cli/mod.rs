@@ -14,6 +14,7 @@ mod local_flags;
 mod mend;
 pub(crate) mod pause;
 pub(crate) mod plan;
+mod recover;
 pub(crate) mod release;
 mod roll;
 pub(crate) mod run;

@@ -1,6 +1,6 @@
 //! Text from a cluster, made fit for a terminal.
 
-use zk_exporter::process::Failure;
+use zk_exporter::process::{self, Failure};
 
 /// Control characters would drive the terminal.
 pub fn printable(text: &str) -> String {
@@ -9,4 +9,11 @@ pub fn printable(text: &str) -> String {
 
 pub fn failure(message: &str) -> Failure {
     Failure::Runtime(printable(message))
+}
+
+/// Asks at the terminal.
+pub fn confirm(question: &str) -> Result<bool, Failure> {
+    process::print(&printable(&format!("\n{question} [y/N] ")))?;
+    _ = std::io::Write::flush(&mut std::io::stdout());
+    Ok(std::io::stdin().lines().next().and_then(Result::ok).is_some_and(|line| matches!(line.trim(), "y" | "yes")))
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use zk_exporter::membership::{Membership, Seat, ServerId};
 
-use super::format::{DISMISS_STEP, START_STEP, STOP_STEP, UnknownFields};
+use super::format::{DISMISS_STEP, RECOVER_STEP, START_STEP, STOP_STEP, UnknownFields};
 use crate::layers::model::{Draft, StatefulSetState};
 
 /// The `outcome` label of `zookeeper_autopilot_steps_total`.
@@ -92,6 +92,26 @@ impl Entry {
                 .get(&step.id)
                 .filter(|line| result.seat(line.id).is_none())
                 .map(ToString::to_string),
+            unknown: UnknownFields::new(),
+        }
+    }
+
+    /// It names no server, so that it counts towards no member's changes.
+    pub fn recovery(survivor: String, message: &str, config: &Membership, by: &str, time: Timestamp) -> Self {
+        Self {
+            number: 0,
+            time,
+            step: RECOVER_STEP.to_owned(),
+            member: survivor,
+            ids: Vec::new(),
+            message: message.chars().filter(|c| !c.is_control()).take(2000).collect(),
+            by: by.to_owned(),
+            outcome: StepOutcome::Applied,
+            from_version: config.version.0,
+            voters: config.voters(),
+            observers: config.ids(Seat::Observer),
+            pod: None,
+            removed: None,
             unknown: UnknownFields::new(),
         }
     }

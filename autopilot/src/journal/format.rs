@@ -11,6 +11,7 @@ pub(super) const LATEST_FORMAT: u64 = 2;
 pub const ADD_STEP: &str = "add";
 pub const DETACH_STEP: &str = "detach";
 pub const DISMISS_STEP: &str = "dismiss";
+pub const RECOVER_STEP: &str = "recover";
 pub const START_STEP: &str = "start";
 pub const STOP_STEP: &str = "stop";
 

@@ -154,6 +154,14 @@ impl Ledger {
         }
     }
 
+    /// Does nothing if the ledger has this recovery. `gone` are addresses.
+    pub fn record_recovery(&mut self, entry: Entry, gone: &[String]) {
+        if !self.steps.iter().any(|earlier| earlier.step == entry.step && earlier.message == entry.message) {
+            self.gone.extend(gone.iter().cloned());
+            self.append(entry);
+        }
+    }
+
     /// Release 0.1 would drop the stops, and act beside them. It leaves a format 2 alone, so that is used while there
     /// are any, and no longer.
     pub fn fit_format_to_stops(&mut self, earlier: &Self) {

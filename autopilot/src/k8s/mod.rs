@@ -28,9 +28,12 @@ pub(crate) mod workload;
 pub use allow::HostGlob;
 pub use api::{ApiError, CALL_TIMEOUT, bounded, explain};
 pub use controller::run_controller;
+pub use desired::access_of;
 pub use evict::{FORBIDDEN, eviction};
 #[cfg(feature = "switches")]
 pub use guard::{Answer, Request};
 pub use guard::{CertificateSource, Webhook};
+pub use layout::Layout;
 pub use leader_election::LeaderElection;
+pub use secrets::{SecretData, read_secret};
 pub use shared::Settings;

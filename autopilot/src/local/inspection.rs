@@ -118,6 +118,7 @@ fn remark(Obstacle { kind, message }: &Obstacle) -> Remark {
         ObstacleKind::ServerLines => MEND,
         ObstacleKind::Unlisted => "Check myid. If it is right, run zk-autopilot mend while the others have a quorum.",
         ObstacleKind::DamagedData => SET_ASIDE,
+        ObstacleKind::Held => "Run the same zk-autopilot recover again. Out of turn, this member can destroy data.",
     };
     Remark { kind: kind.into(), message: message.clone(), advice }
 }

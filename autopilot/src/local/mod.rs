@@ -11,12 +11,12 @@ mod member;
 mod own_member;
 mod platform;
 mod process;
+mod recovery;
 mod resolve;
 mod risks;
 mod state;
 
 pub use config::Installation;
-pub use config::server_lines::write as server_lines;
 #[cfg(feature = "switches")]
 pub use data::{log, snapshot};
 pub use disk::shown;
@@ -25,4 +25,5 @@ pub use member::{HostMember, HostSettings};
 pub use platform::{LocalPlatform, paused_by_file};
 #[cfg(feature = "switches")]
 pub use process::socket_table;
+pub use recovery::{Commands, Files, Layout};
 pub use state::StateDir;

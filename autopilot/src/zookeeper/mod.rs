@@ -4,6 +4,8 @@ mod client;
 mod errors;
 mod local_sessions;
 mod reconfig;
+mod recovery;
 
 pub use client::{LiveClient, LiveSession};
 pub use reconfig::reconfigure;
+pub use recovery::Reach;

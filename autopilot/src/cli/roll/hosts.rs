@@ -15,11 +15,11 @@ use zk_exporter::process::Failure;
 use super::ensemble::{Ensemble, Locked, member_named};
 use super::options::Options;
 use super::order::{Turn, turn_on_host};
-use super::progress::{Patience, is_resumable, key, say, say_resuming, say_turn};
+use super::progress::{Patience, is_resumable, say, say_resuming, say_turn};
 use super::records::{Holder, LEDGER_POLL, POLL, await_return, bear, retriable};
 use crate::layers::cli::terminal::failure;
 use crate::layers::journal::{Ledger, RollRecord, UnknownFields};
-use crate::layers::model::{Intent, MemberList};
+use crate::layers::model::{Intent, MemberList, hash_of};
 use crate::layers::safety::Refusal;
 
 /// No JVM restarts between two such looks.
@@ -45,7 +45,7 @@ pub async fn roll(mut ensemble: Ensemble, exec: &str, options: &Options) -> Resu
     let targets = targets(&seen, &ensemble.members, &options.only)?;
     require_staying_leader(&seen, &ensemble.members, options)?;
     let names = targets.iter().map(ToString::to_string).sorted().collect_vec();
-    let key = key(names.iter().map(String::as_str).chain([exec]));
+    let key = hash_of(names.iter().map(String::as_str).chain([exec]));
     let holder = Holder::roll(options.wait, options.allow_outage);
     let mut roll = Roll { options, holder, targets, key, since: None, done: BTreeSet::new(), recorded: Vec::new() };
     if options.dry_run {

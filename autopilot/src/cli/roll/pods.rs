@@ -13,7 +13,7 @@ use zk_exporter::process::Failure;
 
 use super::options::Options;
 use super::order::{Turn, turn_of_pod};
-use super::progress::{ALLOW_OUTAGE, Patience, is_resumable, key, say, say_resuming, say_turn};
+use super::progress::{ALLOW_OUTAGE, Patience, is_resumable, say, say_resuming, say_turn};
 use crate::layers::cli::cluster::Cluster;
 use crate::layers::cli::terminal::failure;
 use crate::layers::crd::{
@@ -21,7 +21,7 @@ use crate::layers::crd::{
 };
 use crate::layers::k8s::workload::{Source, Workload};
 use crate::layers::k8s::{CALL_TIMEOUT, bounded, eviction};
-use crate::layers::model::Pod;
+use crate::layers::model::{Pod, hash_of};
 
 const POLL: Duration = Duration::from_millis(250);
 const ASK_AGAIN: Duration = Duration::from_secs(1);
@@ -87,7 +87,7 @@ impl State {
 pub async fn roll(cluster: Cluster, name: &str, options: &Options) -> Result<(), Failure> {
     let first = State::read(&cluster, name).await?;
     let (targets, now) = (first.targets(&options.only)?, Timestamp::now());
-    let key = key(targets.iter().chain(&first.workload.set.update_revision).map(String::as_str));
+    let key = hash_of(targets.iter().chain(&first.workload.set.update_revision).map(String::as_str));
     let earlier = RollProgress::of(&first.resource)
         .filter(|earlier| earlier.key == key && is_resumable(earlier.since, now) && !options.from_start);
     // One that an earlier run has left out gets another start, since its cause may have been put right.

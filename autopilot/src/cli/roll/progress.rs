@@ -1,9 +1,7 @@
 //! What a roll tells the person who runs it, and how it knows an earlier run of itself.
 
-use std::hash::Hasher;
 use std::time::Duration;
 
-use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 use zk_exporter::process::{self, Failure, duration};
@@ -16,12 +14,6 @@ const RESUMABLE: SignedDuration = SignedDuration::from_hours(24);
 
 pub const ALLOW_OUTAGE: &str = "Every voter is well, so waiting will not help. To accept that writes stop until it is \
                                 back, give --allow-outage.";
-
-pub fn key<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    let mut hasher = fnv::FnvHasher::default();
-    hasher.write(parts.into_iter().join("\0").as_bytes());
-    format!("{:016x}", hasher.finish())
-}
 
 pub fn is_resumable(since: Timestamp, now: Timestamp) -> bool {
     now.duration_since(since) < RESUMABLE

@@ -11,11 +11,15 @@ use crate::layers::local::disk::{entries, name_of, parent_of, shown, with_suffix
 
 const INFIX: &str = ".aside-";
 
+pub fn suffix_at(time: Timestamp) -> String {
+    format!("{INFIX}{}", time.strftime("%Y%m%dT%H%M%SZ"))
+}
+
 /// One suffix for all that a change keeps, which none of `originals` has yet.
 pub fn new_suffix(originals: &[PathBuf]) -> String {
     let mut time = Timestamp::now();
     loop {
-        let suffix = format!("{INFIX}{}", time.strftime("%Y%m%dT%H%M%SZ"));
+        let suffix = suffix_at(time);
         if originals.iter().all(|original| with_suffix(original, &suffix).symlink_metadata().is_err()) {
             return suffix;
         }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use nix::fcntl::OFlag;
@@ -19,12 +19,48 @@ pub fn target_of(path: &Path) -> PathBuf {
 
 /// Gives `path` these contents, and the owner and mode of `like`.
 pub fn write(path: &Path, contents: &[u8], like: &Metadata) -> Result<(), String> {
+    write_with(path, contents, |file| imitate(file, like))
+}
+
+/// For a file that has no original. It is the server's to read and to replace.
+pub fn create(path: &Path, contents: &[u8]) -> Result<(), String> {
+    create_directory(parent_of(path))?;
+    write_with(path, contents, |file| hand_over(file, parent_of(path), 0o664))
+}
+
+/// With any that are missing above it.
+pub fn create_directory(path: &Path) -> Result<(), String> {
+    if path.is_dir() || parent_of(path) == path {
+        return Ok(());
+    }
+    create_directory(parent_of(path))?;
+    let made = fs::create_dir(path).and_then(|()| hand_over(&open_directory(path)?, parent_of(path), 0o7777));
+    // A server that is starting makes the same directories.
+    let made = made.or_else(|error| if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) });
+    made.map_err(failed("create", path)).and_then(|()| sync_directory(parent_of(path)))
+}
+
+/// Gives `file` so much of the mode of its directory and, if we are root, its owner. Anyone else is the server's user.
+pub fn hand_over(file: &File, directory: &Path, mask: u32) -> io::Result<()> {
+    let like = fs::metadata(directory)?;
+    if file.metadata()?.uid() == 0 {
+        fchown(file, Some(like.uid()), Some(like.gid()))?;
+    }
+    file.set_permissions(fs::Permissions::from_mode(like.mode() & mask))?;
+    file.sync_all()
+}
+
+fn open_directory(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags((OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW).bits()).open(path)
+}
+
+fn write_with(path: &Path, contents: &[u8], finish: impl FnOnce(&File) -> io::Result<()>) -> Result<(), String> {
     let draft = draft_of(path);
     let written = (|| {
         if_present(fs::remove_file(&draft))?;
         let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
         file.write_all(contents)?;
-        imitate(&file, like)
+        finish(&file)
     })();
     let outcome = written.map_err(failed("write", &draft)).and_then(|()| rename(&draft, path));
     outcome.inspect_err(|_| _ = fs::remove_file(&draft))
@@ -36,8 +72,7 @@ pub fn draft_directory(path: &Path, like: &Metadata) -> Result<(), String> {
     let made = (|| {
         if_present(fs::remove_dir(&draft))?;
         fs::create_dir(&draft)?;
-        let flags = OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW;
-        imitate(&File::options().read(true).custom_flags(flags.bits()).open(&draft)?, like)
+        imitate(&open_directory(&draft)?, like)
     })();
     made.map_err(failed("create", &draft)).inspect_err(|_| _ = fs::remove_dir(&draft))
 }

@@ -3,5 +3,5 @@
 pub(super) mod aside;
 pub(super) mod durable;
 mod exclusive;
-mod rewrite;
+pub(super) mod rewrite;
 mod set_aside;

@@ -7,9 +7,10 @@ use zk_exporter::membership::Membership;
 
 use super::aside::new_suffix;
 use super::durable::{self, failed, target_of};
-use crate::layers::local::config::server_lines::{self, is_membership_key, version_in};
+use crate::layers::local::config::server_lines::{is_membership_key, version_in};
 use crate::layers::local::config::{Installation, properties};
 use crate::layers::local::disk::{if_present, name_of, read_small, shown, with_suffix};
+use crate::layers::model::server_lines;
 
 /// The new contents of files, in the order of writing. Only the last write changes what the server reads.
 type Writes = Vec<(PathBuf, Vec<u8>)>;
@@ -18,22 +19,28 @@ impl Installation {
     /// Returns the copies of the old files. The version of `config` is not written.
     pub fn rewrite_config(&self, config: &Membership) -> Result<Vec<PathBuf>, String> {
         let _lock = self.begin_change()?;
+        self.replace_config(config, new_suffix, || self.require_stopped())
+    }
+
+    /// `suffix` names the copies, given their originals. `may_write` is asked once they are made.
+    pub(in crate::layers::local) fn replace_config(
+        &self,
+        config: &Membership,
+        suffix: impl FnOnce(&[PathBuf]) -> String,
+        may_write: impl FnOnce() -> Result<(), String>,
+    ) -> Result<Vec<PathBuf>, String> {
         let writes = self.writes_for(config)?;
         // The server overwrites a dynamic file when it learns of that version again, so the one in force is kept too.
         let mut originals: Vec<_> =
             writes.iter().map(|(path, _)| path).chain(&self.dynamic_file).map(|it| target_of(it)).collect();
         originals.sort();
         originals.dedup();
-        let suffix = new_suffix(&[&originals[..], &[self.next_file()]].concat());
+        let suffix = suffix(&[&originals[..], &[self.next_file()]].concat());
         let mut kept = Vec::new();
         for original in originals {
-            if let Some(bytes) = if_present(read_small(&original)).map_err(failed("read", &original))? {
-                let copy = with_suffix(&original, &suffix);
-                durable::write(&copy, &bytes, &first_metadata([&original])?)?;
-                kept.push(copy);
-            }
+            kept.extend(keep_copy(&original, &suffix)?);
         }
-        self.require_stopped()?;
+        may_write()?;
         for (path, bytes) in &writes {
             let like = first_metadata([path].into_iter().chain(&self.dynamic_file).chain([&self.path]))?;
             durable::write(&target_of(path), bytes, &like)?;
@@ -53,7 +60,7 @@ impl Installation {
     }
 
     fn writes_for(&self, config: &Membership) -> Result<Writes, String> {
-        let lines = server_lines::write(config);
+        let lines = server_lines(config);
         let replace = |old: &[u8], is_replaced: fn(&str) -> bool, lines: &[String]| {
             properties::replace(old, is_replaced, lines).map_err(|fault| format!("In {}, {fault}.", shown(&self.path)))
         };
@@ -76,7 +83,7 @@ impl Installation {
         if let Some(obstacle) = new.files.obstacles.first() {
             return Err(format!("The member would not start on the new lines either. {}", obstacle.message));
         }
-        if new.files.config.as_ref().map(server_lines::write) != Some(lines) {
+        if new.files.config.as_ref().map(server_lines) != Some(lines) {
             return Err("The member would not read the new lines as an ensemble's config.".to_owned());
         }
         if new.files.client_addresses.is_empty() {
@@ -84,6 +91,16 @@ impl Installation {
         }
         Ok(writes)
     }
+}
+
+/// `None` if there is no such file. An earlier copy of that name stays.
+pub(in crate::layers::local) fn keep_copy(original: &PathBuf, suffix: &str) -> Result<Option<PathBuf>, String> {
+    let Some(bytes) = if_present(read_small(original)).map_err(failed("read", original))? else { return Ok(None) };
+    let copy = with_suffix(original, suffix);
+    if !copy.exists() {
+        durable::write(&copy, &bytes, &first_metadata([original])?)?;
+    }
+    Ok(Some(copy))
 }
 
 /// `zoo.cfg.dynamic` for `zoo.cfg.dynamic.100000000`.

@@ -53,14 +53,6 @@ pub fn read(properties: &Properties) -> Result<Option<Membership>, Fault> {
     format!("version=0\n{}", lines.join("\n")).parse().map(Some).map_err(Fault::Unsupported)
 }
 
-/// The lines of `config`, without a version.
-pub fn write(config: &Membership) -> Vec<String> {
-    let groups = config.weights.iter().flat_map(|weights| weights.groups());
-    let weights = groups.clone().flat_map(|(_, ids)| ids).map(|&id| format!("weight.{id}={}", config.weight(id)));
-    let groups = groups.map(|(group, ids)| format!("group.{group}={}", ids.iter().join(":")));
-    config.servers.values().map(Server::to_string).chain(groups).chain(weights).collect()
-}
-
 /// The line as the server would print it, or why the server refuses it.
 fn respelt(key: &str, value: &str) -> Result<String, &'static str> {
     let is_number = |text: &str| text.parse::<i64>().is_ok();

@@ -17,6 +17,9 @@ pub const VERSION_DIR: &str = "version-2";
 /// any `snapshot.` there exits, whatever its settings.
 pub const MOVE_MARK: &str = "snapshot.zk-autopilot";
 
+/// A recovery puts this among the snapshots. It is the latest, so a server reads it first, and exits.
+pub const HOLD: &str = "snapshot.7fffffffffffffff";
+
 pub struct DataFile {
     /// From its name.
     pub zxid: i64,
@@ -59,11 +62,17 @@ impl Installation {
         hasher.finish()
     }
 
-    pub(super) fn listing(&self) -> Result<Listing, Obstacle> {
-        let [snapshot_dir, log_dir] = self.version_dirs()?;
+    pub(in crate::layers::local) fn listing(&self) -> Result<Listing, Obstacle> {
+        self.listing_of(self.version_dirs()?)
+    }
+
+    pub(in crate::layers::local) fn listing_of(&self, directories: [PathBuf; 2]) -> Result<Listing, Obstacle> {
+        let [snapshot_dir, log_dir] = directories;
         let list = |directory: &Path| entries(directory).map_err(|error| unreadable(directory, &error));
-        let (beside_snapshots, beside_logs) = (list(&snapshot_dir)?, list(&log_dir)?);
-        let mut obstacles = Vec::new();
+        let (mut beside_snapshots, beside_logs) = (list(&snapshot_dir)?, list(&log_dir)?);
+        let held = |path| Obstacle::new(ObstacleKind::Held, format!("A recovery holds it back, by {}.", shown(path)));
+        let holds = beside_snapshots.extract_if(.., |path| name_of(path) == HOLD).collect_vec();
+        let mut obstacles = holds.iter().map(|path| held(path)).collect_vec();
         if self.settings.switch("datadir.autocreate") == Some(false) {
             let missing = [&snapshot_dir, &log_dir].into_iter().dedup().filter(|directory| !directory.exists());
             let message = |path: &PathBuf| format!("{} is missing, and datadir.autocreate is false.", shown(path));

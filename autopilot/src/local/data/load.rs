@@ -11,10 +11,11 @@ use super::log::{self, End, Log, USUAL_LIMIT};
 use super::snapshot::{self, Snapshot};
 use crate::layers::local::config::Installation;
 use crate::layers::local::disk::{name_of, open, shown, unreadable};
-use crate::layers::model::{DataFiles, Obstacle, ObstacleKind};
+use crate::layers::model::{DataFiles, History, Obstacle, ObstacleKind, Transaction};
 
 /// The server tries no more snapshots than this.
 const SNAPSHOTS_TRIED: usize = 100;
+const BUILT_IN_ZNODES: u64 = 5;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -25,6 +26,11 @@ pub struct Loaded {
     pub gap: Option<String>,
     /// What is wrong and does not stop the server.
     pub notes: Vec<String>,
+    pub history: History,
+    /// The obstacle that new epoch files would cure.
+    pub epoch_fault: Option<Obstacle>,
+    /// Whether there is no log, or the last one goes on after the point to which it can be read.
+    pub may_have_forgotten: bool,
     longest: u64,
 }
 
@@ -36,9 +42,17 @@ impl Installation {
 
     /// Also checks so many snapshots before the one that the server would load.
     pub(in crate::layers::local) fn load_data(&self, spare_snapshots: usize) -> Loaded {
+        self.load_listed(self.listing(), spare_snapshots)
+    }
+
+    pub(in crate::layers::local) fn load_listed(
+        &self,
+        listing: Result<Listing, Obstacle>,
+        spare_snapshots: usize,
+    ) -> Loaded {
         let mut loaded = Loaded::default();
         loaded.files.fingerprint = self.data_fingerprint();
-        match self.listing() {
+        match listing {
             Ok(listing) => loaded.load(self, &listing, spare_snapshots),
             Err(obstacle) => loaded.files.obstacles.push(obstacle),
         }
@@ -55,6 +69,7 @@ impl Loaded {
     fn load(&mut self, installation: &Installation, listing: &Listing, spare_snapshots: usize) {
         self.files.is_empty = listing.snapshots.is_empty() && listing.logs.is_empty();
         self.files.obstacles.clone_from(&listing.obstacles);
+        self.may_have_forgotten = listing.logs.is_empty();
         let needs_snapshot =
             !listing.logs.is_empty() && installation.settings.switch("snapshot.trust.empty") != Some(true);
         let snapshot = self.load_snapshot(listing, needs_snapshot, spare_snapshots);
@@ -69,7 +84,8 @@ impl Loaded {
         if !installation.files.is_standalone {
             let is_uninitialized = installation.settings.switch("db.autocreate") == Some(false);
             let of_data = last.map_or(-i64::from(is_uninitialized), |zxid| zxid >> 32);
-            self.files.obstacles.extend(epochs.check(&listing.snapshot_dir, of_data).err());
+            self.epoch_fault = epochs.check(&listing.snapshot_dir, of_data).err();
+            self.files.obstacles.extend(self.epoch_fault.clone());
         }
         let [current, accepted, unfinished] = [epochs.current, epochs.accepted, epochs.unfinished].map(|it| it.ok()?);
         (self.current_epoch, self.accepted_epoch) = (current, accepted);
@@ -83,8 +99,16 @@ impl Loaded {
         let (mut loaded, mut bad, mut corrupt) = (None, Vec::new(), 0);
         let mut latest_first = listing.snapshots.iter().rev();
         for DataFile { zxid, path } in latest_first.by_ref() {
-            match read_snapshot(path) {
-                Ok(Snapshot::Intact { longest_field }) => (loaded, self.longest) = (Some(*zxid), longest_field),
+            let (mut history, mut znodes) = (History::default(), BUILT_IN_ZNODES);
+            let each = |changes: [Transaction; 2]| {
+                changes.into_iter().for_each(|change| history.note(change, true));
+                znodes += 1;
+            };
+            match read_snapshot(path, each) {
+                Ok(Snapshot::Intact { longest_field }) => {
+                    (loaded, self.longest) = (Some(*zxid), longest_field);
+                    (self.history, self.files.znodes) = (history, znodes);
+                }
                 Ok(Snapshot::Incomplete) => bad.push(format!("{} is incomplete", shown(path))),
                 Ok(Snapshot::Corrupt) => {
                     bad.push(format!("{} is corrupt", shown(path)));
@@ -109,7 +133,7 @@ impl Loaded {
         }
         self.notes.extend(bad.iter().map(|fault| format!("{fault}, and the server passes over it.")));
         let is_bad =
-            |file: &&DataFile| read_snapshot(&file.path).is_ok_and(|it| !matches!(it, Snapshot::Intact { .. }));
+            |file: &&DataFile| read_snapshot(&file.path, drop).is_ok_and(|it| !matches!(it, Snapshot::Intact { .. }));
         let older = latest_first.take(spare).filter(is_bad);
         self.notes.extend(older.map(|it| format!("{} is damaged, and the server loads a later one.", shown(&it.path))));
         loaded
@@ -125,7 +149,12 @@ impl Loaded {
         // The server reads the log that the snapshot falls into from its start.
         let first = logs.iter().rposition(|log| log.zxid <= snapshot.unwrap_or(0)).unwrap_or(0);
         for (index, DataFile { path, .. }) in logs.iter().enumerate().skip(first) {
-            let each = |next: i64| {
+            let each = |transaction @ Transaction { zxid: next, .. }, kind| {
+                let growth = log::growth_by(kind);
+                self.history.note(transaction, growth.is_some());
+                if Some(next) > snapshot {
+                    self.files.znodes = self.files.znodes.saturating_add_signed(growth.unwrap_or(0));
+                }
                 if let Some(last) = last.filter(|&last| log::is_gap(last, next) || is_skipped(last, next)) {
                     self.gap
                         .get_or_insert_with(|| format!("The transactions between {last:#x} and {next:#x} are missing"));
@@ -155,6 +184,7 @@ impl Loaded {
                 let fault = format!("The server reads {name} only up to byte {offset}, although more follows");
                 // The last log's end comes again from the leader. An earlier one's leaves a hole in the history.
                 if is_last {
+                    self.may_have_forgotten = true;
                     self.notes.push(fault + ".")
                 } else {
                     self.gap = self.gap.take().or(Some(fault))
@@ -181,13 +211,13 @@ impl Loaded {
 }
 
 /// A running server writes into its last log under our reading, which can look like damage. Real damage stays put.
-fn read_log(path: &Path, is_last: bool, each: impl FnMut(i64)) -> io::Result<Log> {
+fn read_log(path: &Path, is_last: bool, each: impl FnMut(Transaction, i32)) -> io::Result<Log> {
     let input = || Ok::<_, io::Error>(BufReader::with_capacity(1 << 16, open(path)?));
     let log = log::read(input()?, each)?;
-    let has_moved = is_last && log.end != End::Clean && log::read(input()?, drop)?.end != log.end;
+    let has_moved = is_last && log.end != End::Clean && log::read(input()?, |_, _| ())?.end != log.end;
     Ok(if has_moved { Log { end: End::Clean, ..log } } else { log })
 }
 
-fn read_snapshot(path: &Path) -> Result<Snapshot, Obstacle> {
-    open(path).and_then(|file| snapshot::read(file, &name_of(path))).map_err(|error| unreadable(path, &error))
+fn read_snapshot(path: &Path, each: impl FnMut([Transaction; 2])) -> Result<Snapshot, Obstacle> {
+    open(path).and_then(|file| snapshot::read(file, &name_of(path), each)).map_err(|error| unreadable(path, &error))
 }

@@ -6,6 +6,8 @@ use std::io::{self, BufRead, Read};
 
 use adler2::Adler32;
 
+use crate::layers::model::Transaction;
+
 /// The longest record or znode that a server reads unless `jute.maxbuffer` is raised.
 pub const USUAL_LIMIT: u64 = 2 * 0xf_ffff;
 /// No `jute.maxbuffer` is expected above this.
@@ -13,6 +15,9 @@ const PLAUSIBLE_LIMIT: u64 = 256 << 20;
 const FILE_HEADER: u64 = 16;
 /// A transaction begins with its session, cxid, zxid, time and type.
 const TRANSACTION_HEADER: u64 = 32;
+/// A multi goes on with the number of its operations, and the type of the first.
+const MULTI_HEADER: u64 = TRANSACTION_HEADER + 8;
+const MULTI: i32 = 14;
 
 /// Why the reading of a log ended. Each number is the offset of a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,8 +44,8 @@ pub struct Log {
     pub longest_record: u64,
 }
 
-/// Calls `each` with the zxid of every intact record. An error is the disk's.
-pub fn read(mut input: impl BufRead, mut each: impl FnMut(i64)) -> io::Result<Log> {
+/// Calls `each` with every intact record, and its type. An error is the disk's.
+pub fn read(mut input: impl BufRead, mut each: impl FnMut(Transaction, i32)) -> io::Result<Log> {
     let (mut log, mut bytes) = (Log { end: End::Empty, longest_record: 0 }, Vec::new());
     match take(&mut input, FILE_HEADER, &mut bytes)? {
         [] => return Ok(log),
@@ -62,10 +67,11 @@ pub fn read(mut input: impl BufRead, mut each: impl FnMut(i64)) -> io::Result<Lo
         let Ok(length) = u64::try_from(length) else { break End::BadLength(offset) };
 
         let mut sum = Adler32::new();
-        let header = take(&mut input, length.min(TRANSACTION_HEADER), &mut bytes)?;
-        let zxid = number_at(header, 12).filter(|_| header.len() as u64 == TRANSACTION_HEADER);
+        let header = take(&mut input, length.min(MULTI_HEADER), &mut bytes)?;
+        let zxid = number_at(header, 12).filter(|_| header.len() as u64 >= TRANSACTION_HEADER);
+        let (millis, kind) = (number_at(header, 20), kind_of(header));
         sum.write_slice(header);
-        pass(&mut input, length.saturating_sub(TRANSACTION_HEADER), |chunk| sum.write_slice(chunk))?;
+        pass(&mut input, length.saturating_sub(MULTI_HEADER), |chunk| sum.write_slice(chunk))?;
         if take(&mut input, 1, &mut bytes)? != b"B" {
             let follows = zxid.is_some_and(|zxid| last.is_none_or(|last| !is_gap(last, zxid) && zxid > last));
             break match length {
@@ -79,10 +85,29 @@ pub fn read(mut input: impl BufRead, mut each: impl FnMut(i64)) -> io::Result<Lo
             break End::BadChecksum(offset);
         }
         let Some(zxid) = zxid else { break End::Interrupted(offset) };
-        each(zxid);
+        each(Transaction::new(zxid, millis.unwrap_or_default()), kind.unwrap_or_default());
         (offset, last, log.longest_record) = (offset + 13 + length, Some(zxid), log.longest_record.max(length));
     };
     Ok(log)
+}
+
+/// A multi of one operation has that one's type, so that a canary counts as no change.
+fn kind_of(header: &[u8]) -> Option<i32> {
+    let int = |offset: usize| header.get(offset..)?.first_chunk().map(|it| i32::from_be_bytes(*it));
+    if (int(28), int(32)) == (Some(MULTI), Some(1)) { int(36) } else { int(28) }
+}
+
+/// By how many a transaction of this type changes the number of znodes, at a guess. `None` if it changes no znode.
+pub fn growth_by(kind: i32) -> Option<i64> {
+    match kind {
+        // create, create2, createContainer, createTTL and multi
+        1 | 15 | 19 | 21 | MULTI => Some(1),
+        // delete and deleteContainer
+        2 | 20 => Some(-1),
+        // setData and setACL
+        5 | 7 => Some(0),
+        _ => None,
+    }
 }
 
 /// Whether transactions are missing between the two. Each epoch counts from 1.
@@ -112,7 +137,7 @@ fn take<'a>(input: &mut impl Read, length: u64, bytes: &'a mut Vec<u8>) -> io::R
     Ok(bytes)
 }
 
-fn number_at(bytes: &[u8], offset: usize) -> Option<i64> {
+pub fn number_at(bytes: &[u8], offset: usize) -> Option<i64> {
     bytes.get(offset..)?.first_chunk().map(|number| i64::from_be_bytes(*number))
 }
 

@@ -11,7 +11,7 @@ use crate::layers::local::disk::shown;
 use crate::layers::model::Room;
 
 /// The padding of a new log is sparse, so the server fails only when next to nothing is left.
-const FULL_BELOW: u64 = 1 << 20;
+pub const FULL_BELOW: u64 = 1 << 20;
 const DEFAULT_LOG_KIB: u64 = 64 << 10;
 
 #[derive(Debug, serde::Serialize)]
@@ -52,7 +52,7 @@ impl Installation {
 }
 
 /// The device and the bytes that a user other than root may still write.
-fn free(directory: &Path) -> Option<(u64, u64)> {
+pub fn free(directory: &Path) -> Option<(u64, u64)> {
     let existing = directory.ancestors().find(|path| path.exists())?;
     let (device, stats) = (fs::metadata(existing).ok()?.dev(), statvfs(existing).ok()?);
     let lacks_inodes = stats.files() > 0 && stats.files_available() == 0;

@@ -4,14 +4,15 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use adler2::Adler32;
 
-use super::log::{USUAL_LIMIT, pass};
+use super::log::{USUAL_LIMIT, number_at, pass};
 use super::snappy;
+use crate::layers::model::Transaction;
 
 /// What follows each checksum: the string `/`.
 const SEAL_END: &[u8] = b"\0\0\0\x01/";
 const SEAL: usize = 8 + SEAL_END.len();
 /// A znode's ACL number and its `Stat`.
-const ZNODE_FIELDS: u64 = 8 + 60;
+const ZNODE_FIELDS: usize = 8 + 60;
 
 /// What the server makes of a snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +44,8 @@ pub fn looks_complete(input: &mut (impl Read + Seek), name: &str) -> io::Result<
     Ok(found == expected)
 }
 
-/// An error is the disk's.
-pub fn read(mut input: impl Read + Seek, name: &str) -> io::Result<Snapshot> {
+/// Calls `each` with the creation and the last change of every znode of a client. An error is the disk's.
+pub fn read(mut input: impl Read + Seek, name: &str, each: impl FnMut([Transaction; 2])) -> io::Result<Snapshot> {
     if !looks_complete(&mut input, name)? {
         return Ok(Snapshot::Incomplete);
     }
@@ -54,7 +55,7 @@ pub fn read(mut input: impl Read + Seek, name: &str) -> io::Result<Snapshot> {
             "snappy" => Box::new(snappy::Decoder::new(input)?),
             _ => Box::new(input),
         };
-        Archive { input: BufReader::with_capacity(1 << 16, input), sum: Adler32::new(), longest_field: 0 }.load()
+        Archive { input: BufReader::with_capacity(1 << 16, input), sum: Adler32::new(), longest_field: 0 }.load(each)
     };
     load().or_else(|error| if error.raw_os_error().is_some() { Err(error) } else { Ok(Snapshot::Corrupt) })
 }
@@ -70,7 +71,7 @@ struct Archive<R> {
 }
 
 impl<R: BufRead> Archive<R> {
-    fn load(mut self) -> io::Result<Snapshot> {
+    fn load(mut self, mut each: impl FnMut([Transaction; 2])) -> io::Result<Snapshot> {
         if !self.bytes::<16>()?.starts_with(b"ZKSN") {
             return Ok(Snapshot::Corrupt);
         }
@@ -96,9 +97,13 @@ impl<R: BufRead> Archive<R> {
                 break;
             }
             self.field(None)?;
-            self.skip(ZNODE_FIELDS)?;
+            let fields = self.bytes::<ZNODE_FIELDS>()?;
             if is_null {
                 return Ok(self.fatal_unless(has_orphan));
+            }
+            if !matches!(path.strip_prefix(b"/zookeeper"), Some([] | [b'/', ..])) && !path.is_empty() {
+                let [czxid, mzxid, ctime, mtime] = [8, 16, 24, 32].map(|at| number_at(&fields, at).unwrap_or_default());
+                each([Transaction::new(czxid, ctime), Transaction::new(mzxid, mtime)]);
             }
             previous.push(b'/');
             has_orphan |=

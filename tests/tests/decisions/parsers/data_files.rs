@@ -50,11 +50,11 @@ fn snapshot_of(bodies: &[Vec<u8>]) -> Vec<u8> {
 /// Through a small buffer, so that records straddle its end.
 fn read_log(bytes: &[u8]) -> (End, Vec<i64>) {
     let mut zxids = Vec::new();
-    (log::read(BufReader::with_capacity(7, bytes), |zxid| zxids.push(zxid)).unwrap().end, zxids)
+    (log::read(BufReader::with_capacity(7, bytes), |it, _| zxids.push(it.zxid)).unwrap().end, zxids)
 }
 
 fn is_intact(bytes: &[u8], name: &str) -> bool {
-    matches!(snapshot::read(Cursor::new(bytes), name).unwrap(), Snapshot::Intact { .. })
+    matches!(snapshot::read(Cursor::new(bytes), name, drop).unwrap(), Snapshot::Intact { .. })
 }
 
 fn bodies() -> impl Strategy<Value = Vec<Vec<u8>>> {

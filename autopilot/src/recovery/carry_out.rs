@@ -1,0 +1,129 @@
+//! Takes the steps of an approved recovery, from the one that has begun. It makes no choices.
+
+use std::time::Duration;
+
+use futures::future::try_join_all;
+use tokio::time::{Instant, sleep};
+use zk_exporter::probe::Zxid;
+use zk_exporter::process::duration::show;
+
+use super::member::{State, listed};
+use super::record::Record;
+use super::site::{Change, Changed, Conclusion, Site};
+use super::step::Step;
+
+const POLL: Duration = Duration::from_millis(500);
+/// How often a member that we have started, and that is silent, is started again.
+const RESTART_EVERY: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Recovered {
+    /// Absent if an earlier run has come to it.
+    pub conclusion: Option<Conclusion>,
+    /// Members and paths.
+    pub set_aside: Vec<(String, String)>,
+}
+
+/// `wait` bounds each step that waits for the members.
+pub async fn carry_out(site: &impl Site, mut record: Record, wait: Duration) -> Result<Recovered, String> {
+    let mut conclusion = None;
+    while let Some(step) = record.steps.get(record.at) {
+        site.say(&format!("[{}/{}] {step}", record.at + 1, record.steps.len()));
+        if record.at > 0 {
+            site.announce(Some(&record.id)).await?;
+        }
+        conclusion = Box::pin(take(site, &record, step, wait)).await?;
+        record.at += 1;
+    }
+    site.announce(None).await?;
+    let finish = async |member: &str| {
+        let paths = change(site, member, &record, Change::Finish).await?.set_aside;
+        Ok::<_, String>(Vec::from_iter(paths.into_iter().map(|path| (member.to_owned(), path))))
+    };
+    Ok(Recovered { conclusion, set_aside: try_join_all(record.touched().into_iter().map(finish)).await?.concat() })
+}
+
+async fn change(site: &impl Site, member: &str, record: &Record, change: Change) -> Result<Changed, String> {
+    site.change(member, record, change).await.map_err(|why| format!("On {member}: {why}"))
+}
+
+async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) -> Result<Option<Conclusion>, String> {
+    match step {
+        Step::Copy(member) => drop(change(site, member, record, Change::Copy).await?),
+        Step::Stop(member) => {
+            change(site, member, record, Change::Hold).await?;
+            change(site, member, record, Change::Stop).await?;
+        }
+        Step::Confirm(positions) => drop(try_join_all(positions.iter().map(|it| confirm(site, &it.0, it.1))).await?),
+        Step::Scale(pod) => site.scale(pod).await?,
+        Step::Start(member, preparation) => {
+            if change(site, member, record, Change::Prepare(preparation.clone())).await?.is_held {
+                // A server that someone has just started may have read the old config, and not yet come to the hold.
+                change(site, member, record, Change::Stop).await?;
+                change(site, member, record, Change::Release(preparation.clone())).await?;
+            }
+            change(site, member, record, Change::Start).await?;
+        }
+        Step::Await(members) => await_serving(site, record, members, wait).await?,
+        Step::Add(_, line) => persist(site, wait, async || site.add(line).await).await?,
+        Step::Conclude(members) => {
+            await_serving(site, record, members, wait).await?;
+            return persist(site, wait, async || site.conclude(members, record).await).await.map(Some);
+        }
+    }
+    Ok(None)
+}
+
+async fn confirm(site: &impl Site, member: &str, zxid: u64) -> Result<(), String> {
+    let disk = site.inspect(member).await.map_err(|why| format!("On {member}: {why}"))?;
+    match disk.last_zxid == zxid && disk.is_usable() {
+        true => Ok(()),
+        false => Err(format!(
+            "The proposal has lapsed: the data of {member} ended at {}, and now ends at {}. No data has been changed, \
+             and the members stay stopped until you approve the next proposal.",
+            Zxid(zxid),
+            disk.zxid()
+        )),
+    }
+}
+
+async fn await_serving(site: &impl Site, record: &Record, members: &[String], wait: Duration) -> Result<(), String> {
+    let mut restarted = Instant::now();
+    let serve = async || {
+        let states = site.probe().await?;
+        let seen = site.members().iter().map(|it| &it.name).zip(states).filter(|(name, _)| members.contains(name));
+        let late = Vec::from_iter(seen.filter(|(_, state)| !matches!(state, State::Serving { ensemble: 0, .. })));
+        if late.is_empty() {
+            return site.write_through(members).await;
+        }
+        if restarted.elapsed() >= RESTART_EVERY {
+            for (member, _) in late.iter().filter(|(it, state)| *state == State::Silent && record.has_started(it)) {
+                change(site, member, record, Change::Start).await?;
+            }
+            restarted = Instant::now();
+        }
+        Err(format!("Waiting for {} to serve. If that lasts, its log says why.", listed(late.iter().map(|it| it.0))))
+    };
+    persist(site, wait, serve).await
+}
+
+/// Says why it has not worked yet, whenever that changes.
+async fn persist<T>(
+    site: &impl Site,
+    wait: Duration,
+    mut attempt: impl AsyncFnMut() -> Result<T, String>,
+) -> Result<T, String> {
+    let (began, mut said) = (Instant::now(), String::new());
+    loop {
+        match attempt().await {
+            Ok(outcome) => return Ok(outcome),
+            Err(why) if began.elapsed() >= wait => return Err(format!("Gave up after {}. {why}", show(wait))),
+            Err(why) if why == said => {}
+            Err(why) => {
+                site.say(&format!("  {why}"));
+                said = why;
+            }
+        }
+        sleep(POLL).await;
+    }
+}

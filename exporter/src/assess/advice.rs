@@ -9,11 +9,10 @@ use super::{AnyFinding, AnyKind, FindingKind, Health, Member, Quorum, Standing, 
 use crate::membership::{Seat, majority};
 use crate::probe::{Reason, Word};
 
-/// What a new tree has, from 3.5 on.
-const ZNODES_OF_AN_EMPTY_TREE: u64 = 5;
-
 const NEVER_FORCE: &str = "Do not wipe data, start members on empty disks or shrink the config to force a quorum: that \
                            can lose acknowledged writes.";
+const RECOVER: &str = "If disks or hosts are gone for good, run `zk-autopilot recover`, which only inspects and proposes \
+                       until you approve.";
 
 pub(super) fn fit(finding: &AnyFinding, verdict: &Verdict) -> AnyFinding {
     let members = finding.members.iter().filter_map(|address| verdict.member_at(address)).collect_vec();
@@ -27,9 +26,14 @@ pub(super) fn fit(finding: &AnyFinding, verdict: &Verdict) -> AnyFinding {
             finding.message = sides(verdict).unwrap_or(finding.message);
             None
         }
-        Some(FindingKind::MemberDown) => Some(member_down(verdict, &members)),
+        Some(FindingKind::MemberDown | FindingKind::MemberStranded)
+            if members.iter().any(|member| verdict.holds_lost_history(member)) =>
+        {
+            Some("Leave it as it is, and run `zk-autopilot recover`: it may have the only copy of the data.".to_owned())
+        }
+        Some(FindingKind::MemberDown) => Some(format!("{}{}", only_copy(verdict), member_down(verdict, &members))),
         Some(FindingKind::MemberStranded) if members.iter().all(|member| member.standing == Standing::NotServing) => {
-            Some(member_stranded(verdict))
+            Some(format!("{}{}", only_copy(verdict), member_stranded(verdict)))
         }
         Some(FindingKind::MemberNotVoting) => member_not_voting(verdict, &members),
         Some(FindingKind::ConfigDivergent) => reconfig_is_on(verdict).map(|is_on| config_divergent(is_on).into()),
@@ -93,7 +97,7 @@ fn quorum_lost(verdict: &Verdict) -> String {
     } else {
         "Start the stopped voters on their own data. If one exits again, the end of its log says why.".to_owned()
     };
-    format!("{first} {NEVER_FORCE}")
+    format!("{first} {NEVER_FORCE} {RECOVER}")
 }
 
 fn quorum_unknown(verdict: &Verdict) -> Option<String> {
@@ -158,12 +162,18 @@ fn names(verdict: &Verdict) -> String {
     }
 }
 
-fn member_stranded(verdict: &Verdict) -> String {
-    let is_empty = verdict.leading_member().and_then(|it| it.znodes).is_some_and(|it| it <= ZNODES_OF_AN_EMPTY_TREE);
-    let only_copy = match is_empty {
-        true => " Do not wipe it: the members that serve hold no data, so it may have the only copy.",
+/// Sentences to go first, or nothing. From outside, an emptied majority can look just like a new ensemble.
+fn only_copy(verdict: &Verdict) -> &'static str {
+    match verdict.leading_member().is_some_and(Member::is_nearly_empty) {
+        true => {
+            "If this ensemble has held data, run `zk-autopilot recover`, and do not start, restart or wipe this member: \
+             those that serve are empty, so it may have the only copy. Otherwise: "
+        }
         false => "",
-    };
+    }
+}
+
+fn member_stranded(verdict: &Verdict) -> String {
     let lines = match reconfig_is_on(verdict) {
         Some(true) => {
             "If its dynamic config lists other voters than the leader's, or has a higher version, stop it and give it \
@@ -171,7 +181,7 @@ fn member_stranded(verdict: &Verdict) -> String {
         }
         _ => "Its server lines must be those of the leader.",
     };
-    format!("{}{} {lines}{only_copy}", names(verdict), FindingKind::MemberStranded.advice())
+    format!("{}{} {lines}", names(verdict), FindingKind::MemberStranded.advice())
 }
 
 fn member_not_voting(verdict: &Verdict, members: &[&Member]) -> Option<String> {

@@ -21,7 +21,7 @@ const CAUSES: &[(&str, &[&str], When)] = &[
     ("digest_mismatch", &["data_divergent"], When::SameMembers),
     ("member_down", &["connections_rejected", "history_lost"], When::SameMembers),
     ("member_down", &["writes_stalled", "quorum_lost", "quorum_unknown"], When::Always),
-    ("member_stranded", &["history_lost", "peer_address_unusable"], When::SameMembers),
+    ("member_stranded", &["history_lost", "split_brain", "peer_address_unusable"], When::SameMembers),
     ("member_not_voting", &["duplicate_id"], When::SameMembers),
     ("view_incomplete", &["quorum_lost", "member_down", "member_stranded", "ambiguous_address"], When::Always),
     ("membership_unknown", &["ambiguous_address", "command_refused"], When::Always),

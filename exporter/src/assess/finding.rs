@@ -19,7 +19,7 @@ pub enum Health {
     Healthy,
     Degraded,
     Unknown,
-    /// No quorum, or two.
+    /// No quorum, two, or one that has lost the data.
     Critical,
 }
 
@@ -100,12 +100,13 @@ impl FindingKind {
             Self::QuorumLost => {
                 "Start the stopped voters on their own data. If enough of them are running, check that they resolve \
                  each other's names and reach each other's quorum and election ports. Do not wipe data or shrink the \
-                 config to force a quorum: that can lose acknowledged writes."
+                 config to force a quorum: that can lose acknowledged writes. If disks or hosts are gone for good, run \
+                 `zk-autopilot recover`, which only inspects and proposes until you approve."
             }
             Self::SplitBrain => {
-                "Check that the list holds one ensemble only. If it does, choose the side to keep by its data, not by \
-                 its number of members. Keep clients away from the other, stop it, move its version-2 directories \
-                 aside, and start it with the config of the side that stays. It must not rejoin on its own data."
+                "Check that the list holds one ensemble only. If it does, run `zk-autopilot recover`, which shows each \
+                 side and changes nothing until you approve. Choose the side to keep by its data, not by its number of \
+                 members, and keep clients away from the other. It must not rejoin on its own data."
             }
             Self::QuorumUnknown => {
                 "Check the addresses, the client port, DNS and firewalls from this host. The ensemble may be fine."

@@ -12,10 +12,11 @@ use crate::probe::Zxid;
 pub(super) const HISTORY_LOST: AnyKind = AnyKind {
     name: "history_lost",
     title: "The ensemble has lost its data",
-    health: Health::Degraded,
-    advice: "Copy dataDir and dataLogDir of every member that has not joined: it may have the only copy, and joining \
-             can truncate it. Keep clients away from the members that serve. Nothing, if the ensemble was emptied or \
-             restored on purpose.",
+    health: Health::Critical,
+    advice: "Do not start, restart or wipe a member that has not joined: it may have the only copy, and joining can \
+             truncate it. Copy its dataDir and dataLogDir, and keep clients away from the members that serve. Then run \
+             `zk-autopilot recover`, which only inspects and proposes until you approve. Nothing, if the ensemble was \
+             emptied or restored on purpose.",
     released: Some(FindingKind::DigestMismatch),
 };
 

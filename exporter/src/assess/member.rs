@@ -9,6 +9,9 @@ use crate::probe::{Conf, Mntr, Probe, ProbeError, Product, Reason, Role, Word, Z
 /// Members are probed at different instants, so under load some lag always shows.
 pub const TOLERATED_LAG: u64 = 1000;
 
+/// A new tree has five znodes. The ledger and an operator add a few.
+const NEARLY_EMPTY: u64 = 10;
+
 /// How a member relates to the ensemble.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -176,6 +179,11 @@ impl Member {
     pub fn is_frozen(&self) -> bool {
         let has_accepted = self.probe.as_ref().is_some_and(|probe| probe.reached.is_some());
         self.standing == Standing::Down && has_accepted && self.errors.values().all(|it| it.reason == Reason::Timeout)
+    }
+
+    /// Whether it serves a tree with next to no znodes.
+    pub fn is_nearly_empty(&self) -> bool {
+        self.znodes.is_some_and(|znodes| znodes <= NEARLY_EMPTY)
     }
 
     /// 9 for ZooKeeper 3.9.3.

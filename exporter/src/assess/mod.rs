@@ -26,6 +26,7 @@ mod since;
 mod stalls;
 mod stopping;
 mod tally;
+mod turned_away;
 mod verdict;
 
 pub use any_finding::{AnyFinding, AnyKind};

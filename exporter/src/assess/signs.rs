@@ -45,6 +45,10 @@ impl Verdict {
         self.trends.data.differs(member, self) || member.has_digest_mismatch()
     }
 
+    pub fn has_lost_history(&self) -> bool {
+        self.any_finding(HISTORY_LOST).is_some()
+    }
+
     /// Whether it may hold a history that the members which serve have lost.
     pub fn holds_lost_history(&self, member: &Member) -> bool {
         self.names_member(HISTORY_LOST, member)

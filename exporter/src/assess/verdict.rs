@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::data::{DATA_DIVERGENT, Data};
 use super::history::{HISTORY_LOST, History};
 use super::observations::Names;
@@ -11,9 +13,10 @@ use super::rejections::Rejections;
 use super::since::Span;
 use super::stalls::{FOLLOWS_ANOTHER, MEMBER_STALLED, Stalls, WRITES_STALLED};
 use super::tally::Evidence;
+use super::turned_away::TurnedAway;
 use super::{
-    AnyFinding, AnyKind, Assessment, Canary, FindingKind, Health, Member, Observations, Quorum, Recollection, Standing,
-    addresses, advice, causes, config_version,
+    AnyFinding, AnyKind, Assessment, Canary, Finding, FindingKind, Health, Member, Observations, Quorum, Recollection,
+    Standing, addresses, advice, causes, config_version,
 };
 use crate::discover::Address;
 use crate::membership::has_secure_client;
@@ -34,6 +37,7 @@ pub(super) struct Trends {
     pub data: Data,
     pub history: History,
     pub rejections: Rejections,
+    pub turned_away: TurnedAway,
 }
 
 /// The state of an ensemble at one probe, in the light of the earlier ones.
@@ -80,6 +84,7 @@ impl Verdict {
             stalls: earlier.stalls.advance(&assessment, &details, &counters, canary.as_ref(), Span { start, end }),
             data: earlier.data.advance(&assessment, &details),
             history: earlier.history.advance(&assessment, end),
+            turned_away: earlier.turned_away.advance(&assessment, &counters, end),
             rejections: earlier.rejections.advance(&assessment, &details, &counters, Span { start, end }),
         };
         let mut later = trends.stalls.findings(&assessment, canary.as_ref());
@@ -92,7 +97,7 @@ impl Verdict {
         super::conclude(&mut assessment, &evidence, recollection);
 
         later.extend(trends.data.finding(&assessment));
-        later.extend(trends.history.finding(&assessment));
+        later.extend(trends.history.finding(&assessment).or_else(|| trends.turned_away.finding(&assessment)));
         later.extend(trends.rejections.finding(&assessment, &details));
         Self {
             assessment,
@@ -121,6 +126,35 @@ impl Verdict {
         self.all_findings = later.into_iter().chain(released).chain(of_config).collect();
         self.all_findings = causes::arrange(self.all_findings.iter().map(|it| advice::fit(it, &self)).collect());
         self
+    }
+
+    /// Adds `history_lost`, for a program that knows more than probes show. `members` may still hold the data.
+    pub fn with_lost_history(mut self, members: Vec<Address>, message: String) -> Self {
+        self.merge(HISTORY_LOST.about(members, message));
+        let is_of_absent = |it: &AnyFinding| it.is(FindingKind::MemberDown) || it.is(FindingKind::MemberStranded);
+        let refit = |it: &AnyFinding| if is_of_absent(it) { advice::fit(it, &self) } else { it.clone() };
+        self.all_findings = self.all_findings.iter().map(refit).collect();
+        self
+    }
+
+    /// Adds `split_brain` in the same way. `members` are of another ensemble, whether or not they serve it.
+    pub fn with_split_brain(mut self, members: Vec<Address>, message: String) -> Self {
+        let kind = FindingKind::SplitBrain;
+        let AnyFinding { members, message, .. } = self.merge(AnyKind::from(kind).about(members, message));
+        self.assessment.findings.retain(|finding| finding.kind != kind);
+        self.assessment.findings.insert(0, Finding { kind, members, message, advice: kind.advice() });
+        self
+    }
+
+    fn merge(&mut self, mut finding: AnyFinding) -> AnyFinding {
+        if let Some(index) = self.all_findings.iter().position(|earlier| earlier.is(finding.kind)) {
+            let earlier = self.all_findings.remove(index);
+            finding.members = finding.members.into_iter().chain(earlier.members).unique().collect();
+            finding.message = format!("{} {}", earlier.message, finding.message);
+        }
+        self.all_findings.insert(0, finding.clone());
+        self.all_findings = causes::arrange(std::mem::take(&mut self.all_findings));
+        finding
     }
 
     /// The gravest first, each followed by those that follow from it.
@@ -210,11 +244,12 @@ impl Verdict {
 
     /// For how long from the first probe further ones could still change this verdict.
     pub(crate) fn patience(&self) -> Duration {
-        let Trends { stalls, data, rejections, .. } = &self.trends;
+        let Trends { stalls, data, rejections, turned_away, .. } = &self.trends;
         let is_unanswered = |canary: &Canary| canary.members.keys().any(|member| canary.is_unanswered(member));
         if stalls.0.values().any(|it| it.is_in_doubt())
             || data.is_in_doubt()
             || rejections.is_in_doubt()
+            || turned_away.is_in_doubt()
             || self.canary.iter().any(is_unanswered)
         {
             PATIENCE

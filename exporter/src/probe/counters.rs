@@ -21,11 +21,13 @@ pub(crate) struct Counters {
     /// The leader's proposals, which leave when a quorum has acknowledged them.
     pub proposals: Option<Queue>,
     pub rejected_connections: Option<u64>,
+    /// How many learners' connections the leader has closed. From 3.7 on.
+    pub closed_learners: Option<u64>,
 }
 
 impl Counters {
     pub fn of(mntr: &Mntr) -> Self {
-        let mut values = [None; 7];
+        let mut values = [None; 8];
         for (key, value) in Mntr::lines(&mntr.text).filter_map(Mntr::split) {
             // The server's Prometheus provider has the second spelling, and prints floats.
             let index = match key {
@@ -36,12 +38,19 @@ impl Counters {
                 "zk_proposal_count" => 4,
                 "zk_commit_count" => 5,
                 "zk_connection_rejected" => 6,
+                "zk_cnt_socket_closing_time" | "zk_socket_closing_time_count" => 7,
                 _ => continue,
             };
             let number = value.trim().parse::<f64>().ok().filter(|number| number.is_finite());
             values[index] = values[index].or(number.map(|number| number as u64));
         }
         let queue = |index: usize| Some(Queue { entered: values[index]?, left: values[index + 1]? });
-        Self { prep: queue(0), log: queue(2), proposals: queue(4), rejected_connections: values[6] }
+        Self {
+            prep: queue(0),
+            log: queue(2),
+            proposals: queue(4),
+            rejected_connections: values[6],
+            closed_learners: values[7],
+        }
     }
 }

@@ -19,6 +19,11 @@ fn outline(verdict: &Verdict) -> String {
     verdict.all_findings().iter().map(line).collect::<Vec<_>>().join(", ")
 }
 
+/// A sketch's tree is empty, so the advice first warns that the member may have the only copy.
+fn beside_data(advice: &str) -> &str {
+    advice.split_once("only copy. Otherwise: ").unwrap().1
+}
+
 #[test]
 fn a_static_ensemble_is_never_told_to_reconfigure() {
     let troubled = Sketch { edited: [(2, "server.9=zk9:2888:3888\n")].into(), ..Sketch::new(&[1, 2, 3, 4, 5], &[]) };
@@ -38,7 +43,7 @@ fn a_static_ensemble_is_never_told_to_reconfigure() {
 fn a_frozen_member_is_not_to_be_started_and_a_stopped_one_only_after_its_log_is_read() {
     let stopped = three().with(Down, &[3]);
     let verdict = stopped.assess();
-    let advice = finding(&verdict, "member_down").1;
+    let advice = beside_data(finding(&verdict, "member_down").1);
     assert!(advice.starts_with("Read the end of its log") && advice.contains("No space left"), "{advice}");
     assert_eq!(outline(&verdict), "member_down, no_failure_tolerance < member_down");
 
@@ -47,7 +52,9 @@ fn a_frozen_member_is_not_to_be_started_and_a_stopped_one_only_after_its_log_is_
     probes[2] = Probe { reached: "10.0.0.3:2181".parse().ok(), ..silent };
     let verdict = first_look([probes]);
     let (message, advice) = finding(&verdict, "member_down");
-    assert!(message.contains("frozen or starting, not stopped") && advice.starts_with("Look at its process"));
+    assert!(
+        message.contains("frozen or starting, not stopped") && beside_data(advice).starts_with("Look at its process")
+    );
     assert!(!advice.contains("remove"), "{advice}");
 }
 

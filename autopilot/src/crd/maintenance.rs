@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 /// With the value `true`, on a pod or on the resource, it overrides the guard.
 pub const ALLOW_DISRUPTION: &str = "zk-autopilot.dev/allow-disruption";
 
+/// On the resource, with any value, while `zk-autopilot recover` is at work.
+pub const RECOVERY: &str = "zk-autopilot.dev/recovery";
+
 pub fn allows_disruption(object: &impl ResourceExt) -> bool {
     object.annotations().get(ALLOW_DISRUPTION).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"))
 }

@@ -12,7 +12,7 @@ mod status;
 
 pub use access::{AdminSpec, DigestSpec, TlsSpec};
 pub use maintenance::{
-    ALLOW_DISRUPTION, Annotation, DisruptionGuard, HeldRollout, RollProgress, StopAnswer, StopRequest,
+    ALLOW_DISRUPTION, Annotation, DisruptionGuard, HeldRollout, RECOVERY, RollProgress, StopAnswer, StopRequest,
     allows_disruption,
 };
 pub use policy::PolicySpec;

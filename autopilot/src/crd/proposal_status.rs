@@ -19,6 +19,7 @@ pub fn proposal_status(report: &Report, stored: Option<&ProposalStatus>, now: Ti
             && member.is_some_and(|member| member.errors.values().any(|error| error.reason == Reason::Timeout))
     };
     match (&report.notes.proposal, stored) {
+        _ if report.spec.desired.as_ref().is_ok_and(|desired| desired.is_recovering()) => None,
         (Some(proposal), Some(stored)) if proposal.pod == stored.pod && was_late(stored) => Some(stored.clone()),
         (Some(proposal), _) => Some(describe(proposal, stored, now)),
         (None, _) => stored.filter(|stored| report.notes.is_blind || was_late(stored)).cloned(),

@@ -19,11 +19,11 @@ pub struct UnfitVolume {
     pub message: String,
 }
 
-/// How to bring back a quorum that was lost to a scale-down.
+/// The way out of a lost quorum, a lost history or a split.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Recovery {
     pub message: String,
-    /// Shell commands, to be run in order. There are none where no command is safe.
+    /// Shell commands, to be run in order. There are none where the members are not pods.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<String>,
 }

@@ -78,11 +78,12 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
         let assessment = self.client.probe(&targets, &access, probe_timeout, |at| platform.may_probe(at)).await;
         let local = self.platform.local_member(&assessment).await;
         self.tracker.local.observe(local, &assessment, now());
+        let assessment = self.tracker.amend(assessment, members);
         self.owes_start = self.tracker.local.member().map_or(self.owes_start, |local| local.own_stop.is_some());
         // With nothing wrong, two probes can be this far apart: a pause, a session that does not open, a probe.
         self.tracker.observe(&assessment, members, now(), 2 * (interval + probe_timeout) + session_timeout);
         // Whoever acts in our place may write the ledger meanwhile.
-        if self.platform.may_act().is_err() || desired.mode == Mode::Observe {
+        if self.platform.may_act().is_err() || desired.mode == Mode::Observe || desired.is_recovering() {
             self.tracker.ledger.forget();
             self.tracker.cluster_size = None;
             self.publish(|report| report.ledger = None);

@@ -14,8 +14,10 @@ use super::allow::HostGlob;
 use super::object_watch::Lookup;
 use super::secrets::SecretData;
 use super::workload::{ClusterFacts, Workload};
-use crate::layers::crd::{APPROVE, DEFAULT_CLUSTER_DOMAIN, DisruptionGuard, EnsembleSpec, allows_disruption};
-use crate::layers::model::{ANNOTATION, Mode, OutageRestarts, StopRecord, Wait, by_annotation, wait_reasons};
+use crate::layers::crd::{APPROVE, DEFAULT_CLUSTER_DOMAIN, DisruptionGuard, EnsembleSpec, RECOVERY, allows_disruption};
+use crate::layers::model::{
+    ANNOTATION, Mode, OutageRestarts, RECOVERING, StopRecord, Wait, by_annotation, wait_reasons,
+};
 
 wait_reasons! {
     /// The resource cannot be used as written.
@@ -47,6 +49,17 @@ pub fn denies(resource: &DynamicObject) -> bool {
     guard_of(resource) == DisruptionGuard::Deny && !allows_disruption(resource)
 }
 
+pub fn recovering(resource: &DynamicObject) -> Option<Wait> {
+    resource.annotations().contains_key(RECOVERY).then(|| {
+        RECOVERING.because(format!(
+            "A recovery is under way. If it was cut off, running the same `zk-autopilot recover {} -n {}` command again \
+             finishes it.",
+            resource.name_any(),
+            resource.namespace().unwrap_or_default()
+        ))
+    })
+}
+
 pub fn stops_of(resource: &DynamicObject) -> Vec<StopRecord> {
     Vec::deserialize(&resource.data["status"]["stops"]).unwrap_or_default()
 }
@@ -70,7 +83,7 @@ impl ResourceState {
         let is_id = |id: &&str| id.len() < 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
         Self {
             now,
-            pause: resource.annotations().get(ANNOTATION).and_then(|until| by_annotation(until, now)),
+            pause: recovering(resource).or_else(|| by_annotation(resource.annotations().get(ANNOTATION)?, now)),
             spent: Vec::deserialize(&status["spentRetirements"]).unwrap_or_default(),
             outage_restarts: Vec::deserialize(&status["outageRestarts"]).unwrap_or_default(),
             stops: stops_of(resource),

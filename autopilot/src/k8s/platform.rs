@@ -26,7 +26,7 @@ use super::status_update::update_status;
 use super::workload::{ClusterFacts, Source, Workload, pravega, read_workload};
 use super::{api, secrets};
 use crate::layers::alerts::AlertState;
-use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus};
+use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus, RECOVERY};
 use crate::layers::engine::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED};
 use crate::layers::journal::{Adopt, AdoptCommand, Owner};
 use crate::layers::lease::Tenure;
@@ -196,7 +196,7 @@ impl Platform for KubernetesPlatform {
     async fn changed(&mut self) {
         let Self { resource, generation, tenure, alerts, workload, cluster, tls_secret, digest_secret, .. } = self;
         let permissions =
-            |it: &DynamicObject| [ADOPT, APPROVE, ANNOTATION].map(|key| it.annotations().get(key).cloned());
+            |it: &DynamicObject| [ADOPT, APPROVE, ANNOTATION, RECOVERY].map(|key| it.annotations().get(key).cloned());
         let known = permissions(&resource.borrow());
         let differs = |it: &Arc<DynamicObject>| it.metadata.generation > *generation || permissions(it) != known;
         let paused_for = resource.borrow().annotations().get(ANNOTATION).and_then(|it| time_left(it, Timestamp::now()));

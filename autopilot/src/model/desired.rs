@@ -6,7 +6,7 @@ use zk_exporter::survey::SurveyOptions;
 use super::check::Check;
 use super::members::MemberList;
 use super::outage::OutageRestarts;
-use super::pause::PAUSED;
+use super::pause::{PAUSED, RECOVERING};
 use super::policy::Policy;
 use super::proposal::{Consents, Setting};
 use super::wait::Wait;
@@ -44,18 +44,29 @@ impl DesiredState {
         self.hold.as_ref().is_some_and(|hold| hold.reason == PAUSED)
     }
 
+    pub fn is_recovering(&self) -> bool {
+        self.hold.as_ref().is_some_and(|hold| hold.reason == RECOVERING)
+    }
+
+    fn stops_all_writes(&self) -> bool {
+        self.is_paused() || self.is_recovering()
+    }
+
     /// `Observe` sends the canary only where a person has asked for it, and `hung` needs it as a witness. A pause stops
     /// every write. Beside a second ensemble, our writes to that would keep voiding the proposal to rebuild it.
     pub fn probing_options(&self, is_split: bool) -> SurveyOptions {
         let is_needed =
             !is_split && self.consents.allows(Setting::Hung) && self.mode != Mode::Observe && self.hold.is_none();
-        SurveyOptions::new((self.survey.canary || is_needed) && !self.is_paused(), self.survey.members_are_voters)
+        SurveyOptions::new(
+            (self.survey.canary || is_needed) && !self.stops_all_writes(),
+            self.survey.members_are_voters,
+        )
     }
 
     /// The access for probing. Even opening a session is a write, so in `Observe` mode or a pause none is opened.
     pub fn probing_access(&self) -> Access {
         Access {
-            config_refresh: if self.mode == Mode::Observe || self.is_paused() {
+            config_refresh: if self.mode == Mode::Observe || self.stops_all_writes() {
                 None
             } else {
                 self.access.config_refresh

@@ -55,6 +55,8 @@ pub struct DataFiles {
     pub epoch: Option<u64>,
     /// The highest in the snapshot that the server would load, and in the intact records of the logs.
     pub last_zxid: Option<Zxid>,
+    /// About how many it would serve, the built-in ones included. 0 if that is not known.
+    pub znodes: u64,
     /// Whether there is neither a snapshot nor a log.
     pub is_empty: bool,
     /// Whether the last log has no bytes, as a full disk leaves it. That is not among the obstacles, because the files

@@ -9,6 +9,8 @@ use super::wait::{Wait, wait_reasons};
 wait_reasons! {
     /// A person has paused the autopilot.
     pub PAUSED: Idle = "paused";
+    /// `zk-autopilot recover` is at work, or was cut off.
+    pub RECOVERING: Blocked = "recovering";
 }
 
 /// An annotation, because a GitOps sync leaves alone those that it did not set.

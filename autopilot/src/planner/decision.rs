@@ -24,6 +24,10 @@ pub enum Decision {
 
 impl Decision {
     pub fn make(planner: Planner, situation: Situation<'_>, desired: &DesiredState, may_act: Result<(), Wait>) -> Self {
+        // What a recovery does to the members looks like trouble, and is none of ours.
+        if let Some(hold) = desired.hold.clone().filter(|_| desired.is_recovering()) {
+            return Self::Wait { wait: hold, next: None };
+        }
         let observes = || OBSERVE_MODE.because("A step is due, but the mode is Observe.");
         let may_act = require(Check::ObserveMode, desired.mode != Mode::Observe, observes).and(may_act);
         // A hold shows even when no step is due, but does not hide trouble in the ensemble.

@@ -38,7 +38,14 @@ pub fn needs_ledger_sync(situation: Situation<'_>) -> bool {
     };
     match state {
         _ if tracker.backoffs(None).any(|backoff| backoff.due > Some(now)) => false,
-        Ok(()) => tracker.ledger.needs_read(now) || tracker.has_unrecorded_foreign() || pods_have_changed(),
+        // Their ledger has our history id, and knows nothing of the recovery.
+        _ if tracker.is_led_by_gone(assessment) => false,
+        Ok(()) => {
+            tracker.ledger.needs_read(now)
+                || tracker.has_unrecorded_foreign()
+                || !tracker.no_longer_gone().is_empty()
+                || pods_have_changed()
+        }
         // Who served a second ensemble must be on record before that one stops and the evidence is gone. Only a
         // ledger that we have held may be opened then, and a session that fails would hold the cure back.
         Err(wait) if wait.reason == SECOND_ENSEMBLE => {
@@ -67,6 +74,7 @@ pub fn update_ledger(situation: Situation<'_>, ledger: &mut Ledger) {
     config.into_iter().for_each(|config| ledger.follow_config(config));
     forget_unwanted(ledger, situation.assessment, situation.members);
     situation.tracker.update_foreign(&mut ledger.foreign);
+    ledger.gone = &ledger.gone - situation.tracker.no_longer_gone();
     update_pods(situation, ledger);
 }
 

@@ -7,6 +7,7 @@ use zk_exporter::assess::FindingKind;
 use zk_exporter::membership::ServerId;
 use zk_exporter::probe::Reason;
 
+use super::dead_end::{DeadEnd, dead_end};
 use super::demotions::price_of_demotions;
 use crate::layers::model::{Proposal, Wait};
 use crate::layers::repairs::{REPAIRS, Repair};
@@ -34,6 +35,7 @@ pub struct Notes {
     pub disputes: Disputes,
     /// Since when the present pods have had no quorum.
     pub outage_since: Option<Instant>,
+    pub dead_end: Option<DeadEnd>,
 }
 
 pub fn notes(situation: Situation<'_>) -> Notes {
@@ -59,5 +61,6 @@ pub fn notes(situation: Situation<'_>) -> Notes {
         demotions: price_of_demotions(situation),
         disputes: disputes(situation),
         outage_since: situation.tracker.members.outage_since(),
+        dead_end: dead_end(situation),
     }
 }

@@ -80,6 +80,9 @@ fn require_own_data(view: &View<'_>, member: &Member) -> Result<(), Wait> {
              done,",
         )
     })?;
+    require(Check::ForeignData, !view.tracker.is_called_gone(&member.address), || {
+        refuse("a recovery has called it gone, and it has not been seen with this history's data since. If that lasts,")
+    })?;
     require(Check::ForeignData, difference(view, member) != Some(Difference::Confirmed), || {
         refuse(
             "it has had another number of znodes than the leader at the same zxid. Compare all members' numbers, since \

@@ -87,11 +87,13 @@ fn missing_name(situation: Situation<'_>, member: &Member) -> Option<String> {
 pub(super) fn dispute(situation: Situation<'_>, target: &Managed<'_>) -> Option<String> {
     let why = if target.id.is_some_and(|id| situation.tracker.is_foreign(id)) {
         "it has served another history and not this one since, so a restart could spread that"
+    } else if situation.tracker.is_called_gone(&target.member.address) {
+        "a recovery has called it gone, so its data is another history's"
     } else if has_other_data(situation, target) {
         "its data differs from the leader's, and may be the only good copy"
     } else if is_ahead(situation, target) || situation.assessment.dispute(target.member).is_some() {
         "it has been further than the leader, and may hold the only good copy of the data; copy its dataDir and \
-         dataLogDir, and find out which side is right"
+         dataLogDir, and run `zk-autopilot recover` to see which side is right"
     } else if target.member.role.is_none() && target.local().is_some_and(may_have_served_alone) {
         "its config lets it take writes alone, so its data may be another history's"
     } else {

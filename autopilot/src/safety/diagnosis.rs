@@ -22,6 +22,9 @@ const CRASH_LOOP: u32 = 2;
 /// five minutes.
 const UNEXPLAINED_CRASH_LOOP: u32 = 5;
 
+/// A recovery that forces a quorum raises the epoch by twice this.
+const FORCED_LEAD: u64 = 500;
+
 const RESTARTS_FAILED: &str = "two restarts have not cured it";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
@@ -60,7 +63,10 @@ pub fn diagnose(situation: Situation<'_>, target: &Managed<'_>) -> Option<Diagno
     let Situation { tracker, policy, consents, .. } = situation;
     let address = &target.member.address;
     // The others may be the ones that have lost their data, which takes a recovery and no rebuild.
-    if is_ahead(situation, target) && !target.id.is_some_and(|id| tracker.is_foreign(id)) {
+    if (is_ahead(situation, target) && !target.id.is_some_and(|id| tracker.is_foreign(id)))
+        || situation.assessment.holds_lost_history(target.member)
+        || is_recovered_side(situation, target)
+    {
         return None;
     }
     let mut diagnosis = match (target.member.standing, target.place) {
@@ -87,10 +93,17 @@ pub fn diagnose(situation: Situation<'_>, target: &Managed<'_>) -> Option<Diagno
     Some(diagnosis)
 }
 
+/// Members that were called gone can outnumber the ensemble that was recovered without them.
+fn is_recovered_side(situation: Situation<'_>, target: &Managed<'_>) -> bool {
+    let head = situation.assessment.leading_member().and_then(|leader| leader.zxid);
+    target.member.zxid.zip(head).is_some_and(|(own, head)| own.epoch() >= head.epoch() + FORCED_LEAD)
+}
+
 fn stranded(situation: Situation<'_>, target: &Managed<'_>) -> Option<Diagnosis> {
     let Situation { assessment, tracker, policy, consents, .. } = situation;
     let (since, dead_after) = (tracker.members.apart_since(&target.member.address)?, policy.dead_after);
-    let is_foreign = target.id.is_some_and(|id| tracker.is_foreign(id));
+    let is_foreign =
+        target.id.is_some_and(|id| tracker.is_foreign(id)) || tracker.is_called_gone(&target.member.address);
     // On a host, the files are cured and the data stays.
     let has_other_cure = target.local().is_some() && config_fault(situation, target).is_some() && !is_foreign;
     if has_other_cure || outside_cause(situation, target).is_some() {

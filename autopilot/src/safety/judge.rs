@@ -1,6 +1,6 @@
 //! Every check, in the order in which their reasons are given.
 
-use zk_exporter::assess::{FindingKind, Standing};
+use zk_exporter::assess::FindingKind;
 use zk_exporter::membership::Membership;
 
 use super::case::{Case, Terms};
@@ -80,7 +80,7 @@ pub fn judge(situation: Situation<'_>, terms: &Terms, draft: &Draft) -> Result<M
 
 fn findings_that_it_may_cure(situation: Situation<'_>, terms: &Terms, draft: &Draft) -> Vec<FindingKind> {
     let is_apart =
-        situation.assessment.member_at(&draft.member).is_some_and(|it| it.standing == Standing::SecondEnsemble);
+        situation.assessment.finding(FindingKind::SplitBrain).is_some_and(|it| it.members.contains(&draft.member));
     let may_cure = |finding: &FindingKind| match (finding, &draft.action) {
         (FindingKind::SplitBrain, Action::SetDataAside(..) | Action::Stop(_, Some(_))) => is_apart,
         (FindingKind::ConfigDivergent, Action::Reconfig { .. } | Action::Restart(_)) => true,

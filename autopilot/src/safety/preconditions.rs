@@ -69,6 +69,8 @@ pub fn with_dynamic_config<'a>(situation: Situation<'a>, beside: &[FindingKind])
 /// The leader, and whether there is a second ensemble beside it.
 fn real_leader<'a>(situation: Situation<'a>, beside: &[FindingKind]) -> Result<(&'a Member, bool), Wait> {
     let Situation { assessment, members, .. } = situation;
+    // Members that were called gone are never the real ensemble, however many they are.
+    let beside = if situation.tracker.is_led_by_gone(assessment) { &[] } else { beside };
     let leader = leader_beside(assessment, beside)?;
     // Beside a second ensemble, only a majority of the wanted members can show which is the real one.
     let is_split = beside.contains(&FindingKind::SplitBrain) && assessment.finding(FindingKind::SplitBrain).is_some();
@@ -145,6 +147,6 @@ pub fn reconfig_disabled() -> Wait {
 pub(super) fn no_majority() -> Wait {
     NO_MAJORITY.because(
         "No majority of the wanted members serves this ensemble, so it may not be the real one. Start the others, or \
-         correct the list.",
+         correct the list. If they cannot start or join, run `zk-autopilot recover`.",
     )
 }

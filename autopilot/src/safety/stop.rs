@@ -16,6 +16,11 @@ use crate::layers::model::{Action, Check, Wait, require};
 use crate::layers::track::{Situation, majority_serves};
 
 pub(super) fn can_start_again(&Case { situation, draft, .. }: &Case<'_>, target: &Managed<'_>) -> Result<(), Wait> {
+    // Even a start would let the leader truncate it.
+    if target.local().is_some_and(|local| !local.is_empty()) && situation.assessment.holds_lost_history(target.member) {
+        let why = "it may hold the only good copy of the data; run `zk-autopilot recover`";
+        require(Check::Dispute, false, || draft.refuse(NEEDS_PERSON, why))?;
+    }
     match draft.action {
         Action::Stop(..) if target.pod().is_some() => {
             return match target.is_scaled_away() && target.member.seat != Some(Seat::Voter) {

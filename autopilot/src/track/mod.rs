@@ -1,9 +1,11 @@
 //! What has been seen over time. It is a function of the assessments and the times that it is given.
 
+mod amend;
 mod closings;
 mod cluster_size;
 mod dated_ledger;
 mod foreign;
+mod gone;
 mod hangs;
 mod leader;
 mod ledger_cache;
@@ -11,6 +13,7 @@ mod local;
 mod members;
 mod processes;
 mod situation;
+mod survivor;
 mod timers;
 mod tracker;
 mod znode_counts;

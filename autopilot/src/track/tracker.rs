@@ -10,12 +10,14 @@ use zk_exporter::probe::Zxid;
 
 use super::cluster_size::ClusterSize;
 use super::foreign::ForeignHistories;
+use super::gone::Gone;
 use super::hangs::Hangs;
 use super::leader::{majority_serves, sole_leader};
 use super::ledger_cache::LedgerCache;
 use super::local::LocalHistory;
 use super::members::MemberHistory;
 use super::processes::processes;
+use super::survivor::Survivor;
 use super::timers::{Timers, carry};
 use super::znode_counts::ZnodeCounts;
 use crate::layers::journal::DETACH_STEP;
@@ -36,6 +38,8 @@ pub struct Tracker {
     config_changed_at: Option<Instant>,
     expects_change: bool,
     foreign: ForeignHistories,
+    pub(super) gone: Gone,
+    pub(super) survivor: Survivor,
     pub znode_counts: ZnodeCounts,
     pub ledger: LedgerCache,
     pub members: MemberHistory,
@@ -66,7 +70,9 @@ impl Tracker {
         }
         self.timers = timers;
         self.znode_counts.observe(assessment);
-        self.foreign.observe(assessment, members, self.claim.as_ref());
+        if !self.is_led_by_gone(assessment) {
+            self.foreign.observe(assessment, members, self.claim.as_ref());
+        }
         self.distrust_foreign_leader(assessment, members);
         self.foreign.servers = &self.foreign.servers - &self.timers.matched;
         if sole_leader(assessment).is_ok() && majority_serves(assessment, members) {
@@ -202,6 +208,21 @@ impl Tracker {
     pub fn has_unrecorded_foreign(&self) -> bool {
         let recorded = self.ledger.get().map(|record| record.ledger.foreign.clone()).unwrap_or_default();
         self.ledger.blocked().is_none() && self.all_foreign(&recorded) != recorded
+    }
+
+    /// Whether a recovery has called the member gone, and it has not served this history since.
+    pub fn is_called_gone(&self, address: &Address) -> bool {
+        self.ledger.get().is_some_and(|dated| self.gone.contains(&dated.ledger.gone, address))
+    }
+
+    /// Whether the verdict has taken such members for the ensemble.
+    pub fn is_led_by_gone(&self, assessment: &Verdict) -> bool {
+        assessment.leading_member().is_some_and(|it| self.is_called_gone(&it.address) && self.gone.is_behind(it))
+    }
+
+    /// Those in the ledger's `gone` that have served this history since.
+    pub fn no_longer_gone(&self) -> &BTreeSet<String> {
+        &self.gone.cleared
     }
 
     /// Whether a majority of the wanted members has served `config`, or the config that our steps made it from. The

@@ -723,11 +723,13 @@ spec:
                   type: object
                 type: array
               recovery:
-                description: How to bring back a quorum that was lost to a scale-down.
+                description: The way out of a lost quorum, a lost history or a split.
                 nullable: true
                 properties:
                   commands:
-                    description: Shell commands, to be run in order. There are none where no command is safe.
+                    description: >-
+                      Shell commands, to be run in order. There are none where the members are not
+                      pods.
                     items:
                       type: string
                     type: array

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use zk_autopilot::layers::engine::STEP_FAILED;
-use zk_autopilot::layers::journal::{AdoptCommand, Ledger, OTHER_OWNER, Owner, StepOutcome};
+use zk_autopilot::layers::journal::{AdoptCommand, HISTORY_CHANGED, Ledger, OTHER_OWNER, Owner, StepOutcome};
 use zk_autopilot::layers::model::{
     Action, Consents, DeclaredMember, DesiredState, Intent, LocalMember, MemberList, Mode, PodState, Policy,
     StatefulSetState, Wait,
 };
-use zk_autopilot::layers::planner::{Notes, Planner, Step, needs_ledger_sync, notes, update_ledger};
+use zk_autopilot::layers::planner::{Decision, Notes, Planner, Step, needs_ledger_sync, notes, update_ledger};
 use zk_autopilot::layers::track::{ClusterSize, Situation, Tracker};
 use zk_exporter::access::Access;
 use zk_exporter::assess::{Observations, Recollection, Verdict};
@@ -33,7 +33,7 @@ pub struct Story {
     pub local: Option<LocalMember>,
     /// Alters the probes of each look.
     pub distort: fn(&mut Vec<Probe>),
-    assessment: Verdict,
+    pub assessment: Verdict,
     recollection: Recollection,
     tracker: Tracker,
     start: Instant,
@@ -93,6 +93,22 @@ impl Story {
         self.ask(|situation| self.planner.plan(situation))
     }
 
+    /// The next look follows a session that has found no ledger, or another.
+    pub fn miss_ledger(&mut self) {
+        self.tracker.ledger.block(HISTORY_CHANGED.because("It has gone."), self.now());
+    }
+
+    /// What it decides under a hold.
+    pub fn held(&self, hold: Wait) -> Decision {
+        let mut desired = DesiredState::new(Mode::Repair, self.policy, MemberList::default(), Access::default());
+        desired.hold = Some(hold);
+        self.ask(|situation| Decision::make(self.planner, situation, &desired, Ok(())))
+    }
+
+    pub fn would_open_session(&self) -> bool {
+        self.ask(needs_ledger_sync)
+    }
+
     fn their_now(&self) -> Timestamp {
         Timestamp::from_second(self.second as i64).unwrap()
     }
@@ -121,6 +137,7 @@ impl Story {
         self.assessment = Verdict::new(observations, &self.recollection);
         self.recollection.keep(&self.assessment);
         self.tracker.local.observe(self.local.clone().map(Ok), &self.assessment, self.now());
+        self.assessment = self.tracker.amend(std::mem::take(&mut self.assessment), &self.members);
         self.tracker.observe(&self.assessment, &self.members, self.now(), Duration::from_secs(4 * INTERVAL));
         let mut ledger = self.ledger.clone();
         self.ask(|situation| update_ledger(situation, &mut ledger));

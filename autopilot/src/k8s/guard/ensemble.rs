@@ -10,7 +10,7 @@ use super::case::Case;
 use super::health::{Reachability, health};
 use super::review::{Answer, Deleter, Operation, Request};
 use crate::layers::crd::{DisruptionGuard, EnsembleStatus};
-use crate::layers::k8s::inputs::{denies, guard_of, spec_of, stops_of};
+use crate::layers::k8s::inputs::{denies, guard_of, recovering, spec_of, stops_of};
 use crate::layers::k8s::layout::STOPPED;
 use crate::layers::k8s::status_update::update_status;
 use crate::layers::k8s::stops::Observer;
@@ -108,6 +108,10 @@ impl Guard {
 
     /// The error says why it cannot judge.
     async fn judge(&self, request: &Request, kind: &mut RequestKind) -> Result<Answer, String> {
+        if matches!(request.operation, Operation::Delete(..)) && recovering(&self.observer.resource.borrow()).is_some()
+        {
+            return Ok(Answer::Allow(None));
+        }
         let (live, view) = match Box::pin(self.observer.look()).await {
             Err(wait) if wait.reason == STOPPED => return Ok(Answer::Allow(None)),
             looked => looked.map_err(|wait| wait.message)?,

@@ -1,4 +1,4 @@
-//! How to bring back a quorum that was lost to a scale-down. Every name in a command has passed the API server's
+//! The way out of a lost quorum, a lost history or a split. Every name in a command has passed the API server's
 //! validation, so none needs quoting.
 
 use std::collections::BTreeSet;
@@ -12,17 +12,46 @@ use super::subject::Subject;
 use crate::layers::crd::Recovery;
 use crate::layers::k8s::workload::solr;
 use crate::layers::model::StatefulSetState;
+use crate::layers::planner::DeadEnd;
 use crate::layers::report::Report;
+
+const HARMLESS: &str = "It only inspects and proposes until you approve.";
 
 /// Once given, it stands until there is a quorum, since its commands change what it was concluded from.
 pub(super) fn recovery(report: &Report, subject: &Subject<'_>, voter_pods: &[String]) -> Option<Recovery> {
     let (quorum, given) = (report.assessment.quorum, subject.stored.recovery.as_ref());
     let Ok(desired) = &report.spec.desired else { return given.cloned() };
-    if quorum == Quorum::Held {
-        return None;
+    let Some(set) = desired.members.stateful_set() else {
+        let how = "Run `zk-autopilot recover --members A,B,C --via CMD` where the members' hosts can be reached.";
+        let message = format!("{} {how} {HARMLESS}", report.notes.dead_end?);
+        return Some(Recovery { message, commands: Vec::new() });
+    };
+    let dead_end = report.notes.dead_end.map(|cause| by_recover(&cause.to_string(), set, subject));
+    match report.notes.dead_end {
+        _ if desired.is_recovering() => Some(by_recover("A recovery has begun, and is not finished.", set, subject)),
+        Some(DeadEnd::HistoryLost | DeadEnd::SplitBrain) => dead_end,
+        _ if quorum == Quorum::Held => dead_end,
+        _ => after_scale_down(quorum, set, subject, voter_pods).or(dead_end),
     }
-    let set = desired.members.stateful_set()?;
+}
 
+fn recover_command(set: &StatefulSetState, subject: &Subject<'_>) -> String {
+    format!("zk-autopilot recover {} -n {}", subject.name, set.namespace)
+}
+
+fn by_recover(cause: &str, set: &StatefulSetState, subject: &Subject<'_>) -> Recovery {
+    let command = recover_command(set, subject);
+    Recovery { message: format!("{cause} Run `{command}`. {HARMLESS}"), commands: vec![command] }
+}
+
+fn after_scale_down(
+    quorum: Quorum,
+    set: &StatefulSetState,
+    subject: &Subject<'_>,
+    voter_pods: &[String],
+) -> Option<Recovery> {
+    let (given, recover) = (subject.stored.recovery.as_ref(), recover_command(set, subject));
+    let otherwise = format!(" If that does not help, run `{recover}`.");
     let ordinal = |pod: &String| pod.strip_prefix(&set.name)?.strip_prefix('-')?.parse().ok();
     let known: BTreeSet<u32> = voter_pods.iter().filter_map(ordinal).collect();
     let voters = match known.is_empty() {
@@ -31,9 +60,10 @@ pub(super) fn recovery(report: &Report, subject: &Subject<'_>, voter_pods: &[Str
     };
     let (kept, lost): (Vec<u32>, Vec<u32>) = voters.iter().partition(|ordinal| set.ordinals.contains(ordinal));
     if kept.len() >= majority(voters.len()) {
-        let is_stalled = given.is_some_and(|given| !given.commands.is_empty()) && stalls(set, &voters);
+        let is_stalled =
+            given.is_some_and(|given| given.commands.iter().any(|it| *it != recover)) && stalls(set, &voters);
         let stall = || Recovery {
-            message: format!("The quorum was lost to a scale-down.{STALL}"),
+            message: format!("The quorum was lost to a scale-down.{STALL}{otherwise}"),
             commands: vec![unorder(set)],
         };
         return if is_stalled { Some(stall()) } else { given.cloned() };
@@ -48,18 +78,17 @@ pub(super) fn recovery(report: &Report, subject: &Subject<'_>, voter_pods: &[Str
         true => format!("The quorum seems to have been lost to a scale-down: the volumes of {names} are still there."),
     };
     let Some(replicas) = safe_replicas(set, &voters) else {
-        let message = format!(
-            "{cause} A scale-up would not reach a quorum before it came to a voter whose volume is gone, so no command \
-             is safe: members on empty volumes could outvote the one with the latest writes. Restore the volumes, or \
-             back up the data that is left first."
+        let cause = format!(
+            "{cause} Do not scale up: that would not reach a quorum before it came to a voter whose volume is gone, and \
+             members on empty volumes could outvote the one with the latest writes."
         );
-        return Some(Recovery { message, commands: Vec::new() });
+        return Some(by_recover(&cause, set, subject));
     };
     let stall = if stalls(set, &voters) { STALL } else { "" };
     Some(Recovery {
         message: format!(
             "{cause} Bring them back on their own volumes with these commands, then scale down with `zk-autopilot \
-             scale`.{stall}"
+             scale`.{stall}{otherwise}"
         ),
         commands: commands(set, subject.name, replicas, !stall.is_empty()),
     })

@@ -1,5 +1,6 @@
 //! The steps that act on pods. Member `n` is the pod with ordinal `n - 1`.
 
+mod dead_ends;
 mod hung;
 mod page;
 mod pravega;

@@ -28,7 +28,7 @@ fn crashing() -> Story {
 
 impl Story {
     /// As the status and then a person would.
-    pub(super) fn approve(&mut self) {
+    pub fn approve(&mut self) {
         let id = Some(format!("{}-1", self.notes().proposal.unwrap().fingerprint));
         (self.consents.proposed, self.consents.approved) = (id.clone(), id);
     }

@@ -80,3 +80,17 @@ async fn a_static_stateful_set_grows_and_shrinks_in_the_way_that_the_refusals_gi
     assert_eq!((lab.ensemble.committed().await.voters, lab.ensemble.is_running(4)), (THREE.to_vec(), false));
     writer.finish(&lab.ensemble, &THREE).await;
 }
+
+#[tokio::test]
+async fn during_a_recovery_deletions_pass_unjudged_and_evictions_still_wait() {
+    let lab = Guarded::start(members(), DENY, "").await;
+    lab.strand(1).await;
+    lab.ensemble.await_serving(&[2, 3]).await;
+    lab.install.kubectl("annotate zke orders zk-autopilot.dev/recovery=id");
+    lab.await_status("the recovery", |status| status["waiting"]["reason"] == "recovering").await;
+    assert!(lab.evict(2, true).is_err());
+    let delete = || lab.install.cluster.kubectl(["delete", "-n", "prod", "pod", "zk-1", "--dry-run=server"], None);
+    eventually("no warning", async || Some(delete()).filter(|it| it.success && it.stderr.is_empty())).await;
+    lab.install.kubectl("rollout restart statefulset/zk");
+    eventually("the StatefulSet's deletion", async || lab.ensemble.stopped().contains(&3).then_some(())).await;
+}

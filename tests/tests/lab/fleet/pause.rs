@@ -61,3 +61,20 @@ async fn run_takes_no_step_while_its_pause_file_exists() {
     drop(file);
     ensemble.await_config(&[1, 2, 3], &[]).await;
 }
+
+#[tokio::test]
+async fn a_recovery_holds_the_controller_back_until_its_annotation_goes() {
+    let (install, ensemble) = tokio::join!(Install::new(), pods().divergent().start());
+    deploy(&install, &ensemble, 3).await;
+    install.apply("orders", &format!("statefulSet: {{name: zk}}, mode: Repair, canary: true, {QUICK}"));
+    install.kubectl("annotate zke orders zk-autopilot.dev/recovery=");
+    let controller = install.controller("a", "").await;
+    let status = install.await_waiting("orders", "recovering").await;
+    assert!(text(&status["waiting"]["message"]).contains("`zk-autopilot recover orders -n prod` command again"));
+    let zxid = ensemble.zxid(1).await;
+    await_looks(&controller, 30).await;
+    assert!(install.status("orders").await.unwrap()["nextStep"].is_null() && ensemble.zxid(1).await == zxid);
+
+    install.kubectl("annotate zke orders zk-autopilot.dev/recovery-");
+    ensemble.await_config(&[1, 2, 3], &[]).await;
+}

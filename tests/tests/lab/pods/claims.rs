@@ -28,9 +28,11 @@ async fn a_restored_claim_without_labels_is_found_by_its_name() {
         install.cluster.delete_pod(NAMESPACE, "zk", id - 1).await;
     }
     let says_gone = |status: &Value| text(&status["recovery"]["message"]).contains("whose volume is gone");
-    install.await_status("orders", "that the volumes are gone", says_gone).await;
+    let status = install.await_status("orders", "that the volumes are gone", says_gone).await;
+    assert_eq!(status["recovery"]["commands"], json!(["zk-autopilot recover orders -n prod"]));
 
     create("data-zk-1", json!({}));
-    let status = install.await_status("orders", "a way back", |it| it["recovery"]["commands"].is_array()).await;
+    let status = install.await_status("orders", "a way back", |status| !says_gone(status)).await;
+    assert!(text(&status["recovery"]["message"]).contains("`zk-autopilot recover orders -n prod`"));
     assert_eq!(status["recovery"]["commands"], json!(["kubectl scale -n prod statefulset zk --replicas=2"]));
 }

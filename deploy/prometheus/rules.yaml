@@ -35,7 +35,8 @@ groups:
             {{ with $labels.ensemble_namespace }}{{ . }}/{{ end }}{{ $labels.ensemble }} has lost its quorum
           description: >-
             Find out why each missing voter is missing: it may be stopped, frozen, out of disk or cut off from the
-            others. Bring them back on their own data. Do not wipe data, remove a member or shrink the config.
+            others. Bring them back on their own data. Do not wipe data, remove a member or shrink the config. If disks
+            or hosts are gone for good, run `zk-autopilot recover`, which only inspects and proposes until you approve.
           runbook_url: docs/runbooks.md#zookeeperquorumlost
 
       - alert: ZookeeperUnreachable
@@ -78,19 +79,22 @@ groups:
             commits nothing. Do not wipe data or change the config.
           runbook_url: docs/runbooks.md#zookeeperwritesstalled
 
+      # It does not wait: the next start of the member with the only copy can truncate it, and no election or restart
+      # raises the finding.
       - alert: ZookeeperHistoryLost
         expr: |
           max by (ensemble, ensemble_namespace, namespace) (label_replace(
             zookeeper_ensemble_finding{kind="history_lost"}, "namespace", "$1", "ensemble_namespace", "(.+)"
           )) == 1
-        for: 1m
+        for: 0s
         labels: {severity: critical}
         annotations:
           summary: >-
             {{ with $labels.ensemble_namespace }}{{ . }}/{{ end }}{{ $labels.ensemble }} has lost most of its data
           description: >-
-            Copy every member's dataDir and dataLogDir now, and restart none: one may hold the only copy. The leader's
-            zxid has gone back, as when empty members form a quorum. This alert can end while the data is still lost.
+            Start, restart and wipe no member: one may hold the only copy, as when empty members have formed a quorum.
+            Run `zk-autopilot recover`, which only inspects and proposes until you approve. This alert can end while the
+            data is still lost.
           runbook_url: docs/runbooks.md#zookeeperhistorylost
 
       # Where one side is empty, ZookeeperHistoryLost has the more urgent advice.
@@ -108,8 +112,9 @@ groups:
           summary: >-
             {{ with $labels.ensemble_namespace }}{{ . }}/{{ end }}{{ $labels.ensemble }} has split into two ensembles
           description: >-
-            Compare the znodes of both sides before you stop either: the larger side can be the empty one. Both take
-            writes. Keep clients away from the side with the wrong data, and do not let it rejoin on that data.
+            Run `zk-autopilot recover`, which shows both sides and changes nothing until you approve. The larger side
+            can be the empty one, and both may take writes. Keep clients away from the side with the wrong data, and do
+            not let it rejoin on that data.
           runbook_url: docs/runbooks.md#zookeepersplitbrain
 
       - alert: ZookeeperDataDivergent
@@ -595,6 +600,7 @@ groups:
                 or zookeeper_autopilot_waiting{reason=~"unsafe|forbidden|ephemeral_volume|stale_cluster_size"}
                 or zookeeper_autopilot_waiting{reason=~"local_sessions|local_member_unknown|needs_person|outside_cause"}
                 or zookeeper_autopilot_waiting{reason=~"lock_stuck|overtaken|internal_error|config_version_ahead"}
+                or zookeeper_autopilot_waiting{reason="recovering"}
             ) and ignoring (reason) zookeeper_autopilot_lease_held == 1,
             "namespace", "$1", "ensemble_namespace", "(.+)"
           )) == 1

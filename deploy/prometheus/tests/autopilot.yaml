@@ -80,6 +80,25 @@ tests:
               runbook_url: docs/runbooks.md#zookeeperautopilotblocked
       - {alertname: ZookeeperAutopilotBlocked, eval_time: 20m, exp_alerts: []}
 
+  - name: ZookeeperAutopilotBlocked fires for a recovery that was left unfinished
+    interval: 1m
+    input_series:
+      - series: 'zookeeper_autopilot_waiting{reason="recovering", ensemble="orders", instance="a"}'
+        values: 1x19
+      - series: 'zookeeper_autopilot_lease_held{ensemble="orders", instance="a"}'
+        values: 1x19
+    alert_rule_test:
+      - {alertname: ZookeeperAutopilotBlocked, eval_time: 14m, exp_alerts: []}
+      - alertname: ZookeeperAutopilotBlocked
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, ensemble: orders, reason: recovering}
+            exp_annotations:
+              summary: The autopilot of orders is blocked by recovering
+              description: >-
+                Read what is needed in `zk-autopilot status`. It will not repair this until a person acts.
+              runbook_url: docs/runbooks.md#zookeeperautopilotblocked
+
   - name: ZookeeperAutopilotFailing fires until a step is applied, and not for one failure
     interval: 1m
     input_series:

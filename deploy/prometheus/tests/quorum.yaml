@@ -39,7 +39,9 @@ tests:
               summary: prod/orders has lost its quorum
               description: >-
                 Find out why each missing voter is missing: it may be stopped, frozen, out of disk or cut off from the
-                others. Bring them back on their own data. Do not wipe data, remove a member or shrink the config.
+                others. Bring them back on their own data. Do not wipe data, remove a member or shrink the config. If
+                disks or hosts are gone for good, run `zk-autopilot recover`, which only inspects and proposes until you
+                approve.
               runbook_url: docs/runbooks.md#zookeeperquorumlost
       - {alertname: ZookeeperUnreachable, eval_time: 9m, exp_alerts: []}
       - {alertname: ZookeeperQuorumLost, eval_time: 10m, exp_alerts: []}
@@ -99,8 +101,9 @@ tests:
             exp_annotations:
               summary: prod/orders has split into two ensembles
               description: >-
-                Compare the znodes of both sides before you stop either: the larger side can be the empty one. Both take
-                writes. Keep clients away from the side with the wrong data, and do not let it rejoin on that data.
+                Run `zk-autopilot recover`, which shows both sides and changes nothing until you approve. The larger
+                side can be the empty one, and both may take writes. Keep clients away from the side with the wrong
+                data, and do not let it rejoin on that data.
               runbook_url: docs/runbooks.md#zookeepersplitbrain
       - {alertname: ZookeeperSplitBrain, eval_time: 20m, exp_alerts: []}
 

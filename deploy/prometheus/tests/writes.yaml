@@ -76,7 +76,7 @@ tests:
       - {alertname: ZookeeperWritesStalled, eval_time: 10m, exp_alerts: []}
       - {alertname: ZookeeperCanaryFailing, eval_time: 15m, exp_alerts: []}
 
-  - name: ZookeeperHistoryLost fires, and stands for the split and the differing data that come with it
+  - name: ZookeeperHistoryLost fires at once, and stands for the split and the differing data that come with it
     interval: 1m
     input_series:
       - series: 'zookeeper_ensemble_finding{kind="history_lost", ensemble="orders", ensemble_namespace="prod", instance="a"}'
@@ -92,19 +92,18 @@ tests:
       - series: 'zookeeper_ensemble_finding{kind="data_divergent", ensemble="orders", ensemble_namespace="prod", instance="b"}'
         values: 1x9 0x9
       - series: 'zookeeper_ensemble_finding{kind="history_lost", ensemble="orders", ensemble_namespace="test", instance="a"}'
-        values: 1 0x18
+        values: 0x19
     alert_rule_test:
-      - {alertname: ZookeeperHistoryLost, eval_time: 0m, exp_alerts: []}
       - alertname: ZookeeperHistoryLost
-        eval_time: 1m
+        eval_time: 0m
         exp_alerts:
           - exp_labels: {severity: critical, ensemble: orders, ensemble_namespace: prod, namespace: prod}
             exp_annotations:
               summary: prod/orders has lost most of its data
               description: >-
-                Copy every member's dataDir and dataLogDir now, and restart none: one may hold the only copy. The
-                leader's zxid has gone back, as when empty members form a quorum. This alert can end while the data is
-                still lost.
+                Start, restart and wipe no member: one may hold the only copy, as when empty members have formed a
+                quorum. Run `zk-autopilot recover`, which only inspects and proposes until you approve. This alert can
+                end while the data is still lost.
               runbook_url: docs/runbooks.md#zookeeperhistorylost
       - {alertname: ZookeeperSplitBrain, eval_time: 9m, exp_alerts: []}
       - {alertname: ZookeeperDataDivergent, eval_time: 9m, exp_alerts: []}

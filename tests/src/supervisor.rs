@@ -39,6 +39,12 @@ impl Supervisor {
         format!(": > '{0}'; while [ -e '{0}' ]; do sleep 0.05; done", request.display())
     }
 
+    /// The same for the member in `ZK_HOST`.
+    pub fn command_for_host(&self, verb: &str) -> String {
+        let request = format!("'{}'/{verb}-\"${{ZK_HOST##*.}}\"", self.requests.path().display());
+        format!(": > {request}; while [ -e {request} ]; do sleep 0.05; done")
+    }
+
     /// A line for `roll --exec`. With `voters`, it also gives the member that list.
     pub fn restart_command(&self, voters: &[u32]) -> String {
         let list: String = voters.iter().map(|id| format!("-{id}")).collect();

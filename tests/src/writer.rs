@@ -71,6 +71,11 @@ impl Writer {
         eventually("more writes to be acknowledged", async || (self.acknowledged() >= target).then_some(())).await;
     }
 
+    /// Writes no more, and keeps what was acknowledged.
+    pub fn stop(&self) {
+        self.task.abort();
+    }
+
     /// Stops, asserts that each of these members holds every acknowledged write, and says how many there were.
     pub async fn finish(self, ensemble: &Ensemble, ids: &[u32]) -> usize {
         self.task.abort();

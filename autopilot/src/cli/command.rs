@@ -4,7 +4,9 @@ use std::process::ExitCode;
 
 use zk_exporter::process::{self, Failure};
 
-use super::{adopt, approve, controller, discover, inspect, mend, pause, plan, recover, release, roll, run, scale, status};
+use super::{
+    adopt, approve, controller, discover, inspect, mend, pause, plan, recover, release, roll, run, scale, status,
+};
 use crate::layers::crd::crd_yaml;
 
 /// Repairs the membership of ZooKeeper ensembles, and waits with a reason where it cannot be sure.

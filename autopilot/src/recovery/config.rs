@@ -81,7 +81,12 @@ fn like_the_others(id: ServerId, member: &Member, config: &Membership) -> Option
     let listener = |it: &Address| Address { host: if it.host.is_wildcard() { &it.host } else { &host }.clone(), port };
     let client = lines.clone().next()?.client.as_ref().map(listener);
     let is_alone = !lines.flat_map(Server::hosts).any(|other| other.resembles(&host));
-    is_alone.then(|| Server { id, seat: Seat::Voter, peers: vec![PeerAddress { host, quorum_port, election_port }], client })
+    is_alone.then(|| Server {
+        id,
+        seat: Seat::Voter,
+        peers: vec![PeerAddress { host, quorum_port, election_port }],
+        client,
+    })
 }
 
 pub(super) fn ids<'a>(members: impl IntoIterator<Item = &'a Present<'a>>) -> BTreeSet<ServerId> {

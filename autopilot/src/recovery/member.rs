@@ -147,7 +147,9 @@ impl Member {
                 let here = config.servers.values().filter(|line| line.hosts().any(|it| it.resembles(host)));
                 match Vec::from_iter(here)[..] {
                     [line] => Some(line.id),
-                    ref lines => Some(lines.iter().find(|it| it.client.as_ref().is_some_and(|it| it.port == *port))?.id),
+                    ref lines => {
+                        Some(lines.iter().find(|it| it.client.as_ref().is_some_and(|it| it.port == *port))?.id)
+                    }
                 }
             })
         })

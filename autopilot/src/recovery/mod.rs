@@ -14,11 +14,10 @@ mod step;
 mod steps;
 
 pub use carry_out::{Recovered, carry_out};
-pub use loss::Loss;
 pub use member::{Condition, ConfigForm, Declared, Disk, Member, State};
-pub use proposal::{Proposal, Way, propose};
+pub use proposal::{Proposal, propose};
 pub use record::{RECORD_FORMAT, Record};
-pub use resume::{command_key, latest_record, unfinished};
+pub use resume::{latest_record, unfinished};
 pub use sides::{Side, sides};
 pub use site::{Change, Changed, Comparison, Conclusion, Site, inspect_all};
 pub use step::{Preparation, Step};

@@ -41,7 +41,10 @@ pub struct Proposal {
 pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result<Proposal, String> {
     let (gone, sides) = (members.iter().filter(|it| it.declared.is_gone).collect_vec(), sides(members));
     if let Some(member) = gone.iter().find(|member| member.state != State::Silent) {
-        return Err(format!("{} answers, so it is not gone. Stop it for good, or leave it out of --gone.", member.name()));
+        return Err(format!(
+            "{} answers, so it is not gone. Stop it for good, or leave it out of --gone.",
+            member.name()
+        ));
     }
     if !sides.iter().any(Side::serves) {
         require_no_unseen_quorum(members)?;
@@ -90,8 +93,11 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
 fn id(members: &[Member], steps: &[Step], number: u64, command: &str) -> String {
     let basis = members.iter().map(|member| {
         let disk = member.disk().map(|disk| {
-            let position = (member.ensemble().is_none() && disk.has_client_data())
-                .then_some((disk.current_epoch, disk.last_zxid, &disk.condition));
+            let position = (member.ensemble().is_none() && disk.has_client_data()).then_some((
+                disk.current_epoch,
+                disk.last_zxid,
+                &disk.condition,
+            ));
             (disk.id, &disk.config, &disk.next, disk.has_client_data(), position)
         });
         (member.ensemble().is_some(), disk)
@@ -186,8 +192,10 @@ fn joinable<'a>(members: &[Present<'a>], config: &Membership) -> Vec<Present<'a>
 }
 
 fn joining<'a>(present: &[Present<'a>]) -> Result<Plan<'a>, String> {
-    let unjoinable = || "The other members are not in the list of the ensemble that serves, and it takes no reconfig. \
-                         Add them one at a time: `zk-autopilot plan` prints the steps.";
+    let unjoinable = || {
+        "The other members are not in the list of the ensemble that serves, and it takes no reconfig. \
+                         Add them one at a time: `zk-autopilot plan` prints the steps."
+    };
     let config = committed(present).ok_or_else(unjoinable)?;
     let wanted = present.iter().enumerate().filter(|(at, it)| *at == 0 || !it.member.declared.is_scaled_away);
     let members = joinable(&wanted.map(|(_, it)| it.clone()).collect_vec(), &config);
@@ -201,7 +209,8 @@ fn restarting<'a>(present: &[Present<'a>]) -> Result<(Way, Plan<'a>), String> {
     let votes = |member: &Present<'_>| old.as_ref().is_some_and(|config| member.votes_in(config));
     let replicas = present.iter().filter(|it| !it.member.declared.is_scaled_away).cloned().collect_vec();
     let with_old_voters = present.iter().enumerate();
-    let with_old_voters = with_old_voters.filter(|(at, it)| *at == 0 || !it.member.declared.is_scaled_away || votes(it));
+    let with_old_voters =
+        with_old_voters.filter(|(at, it)| *at == 0 || !it.member.declared.is_scaled_away || votes(it));
     let with_old_voters = with_old_voters.map(|(_, it)| it.clone()).collect_vec();
 
     let candidates = [&replicas, &with_old_voters].into_iter();
@@ -221,12 +230,14 @@ fn restarting<'a>(present: &[Present<'a>]) -> Result<(Way, Plan<'a>), String> {
         return Ok(unforced);
     }
     if form == ConfigForm::Generated {
-        return Err("The voters that are left are no quorum, and the deployer writes their config at each start. Give \
+        return Err(
+            "The voters that are left are no quorum, and the deployer writes their config at each start. Give \
                     the missing pods new volumes, or make the deployer list only the pods that are left."
-            .to_owned());
+                .to_owned(),
+        );
     }
     // The log of a member that lags would lead it through reconfigs of the old ensemble.
-    let refilled = with_old_voters.into_iter().enumerate().map(|(at, it)| Present { keeps_data: at == 0, ..it });
+    let refilled = with_old_voters.iter().cloned().enumerate().map(|(at, it)| Present { keeps_data: at == 0, ..it });
     let members = refilled.collect_vec();
     let config = forced(&members, old.as_ref());
     let first = first_quorum(&members, &config).ok_or("The members that are left cannot form a quorum.")?;

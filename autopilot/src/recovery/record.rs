@@ -39,7 +39,9 @@ impl Record {
 
     /// A member refuses what comes before the record that it has, so a command that was held up undoes nothing.
     pub fn may_follow(&self, stored: Option<&Self>) -> bool {
-        stored.is_none_or(|it| it.number < self.number || (it.began, &it.id) == (self.began, &self.id) && it.at <= self.at)
+        stored.is_none_or(|it| {
+            it.number < self.number || (it.began, &it.id) == (self.began, &self.id) && it.at <= self.at
+        })
     }
 
     /// Those that it stops, and the survivor.

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use zk_autopilot::layers::local::{Installation, server_lines};
+use zk_autopilot::layers::local::Installation;
+use zk_autopilot::layers::model::server_lines;
 use zk_autopilot::layers::model::{ConfigFiles, DataFiles, may_keep_data, mended};
 use zk_exporter::assess::Verdict;
 use zk_exporter::discover::Target;

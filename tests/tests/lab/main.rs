@@ -33,6 +33,7 @@ mod misread;
 mod owner;
 mod pods;
 mod reach;
+mod recover;
 mod repair;
 mod resource;
 mod roll;

@@ -47,12 +47,18 @@ pub async fn recover(site: &impl Site, choices: &Choices) -> Result<(), Failure>
     let recovered = Box::pin(carry_out(site, record.clone(), choices.wait)).await.map_err(cut_off)?;
     choices.voice.say(&text::outcome(&record, &recovered));
     match recovered.conclusion.map(|conclusion| conclusion.comparison) {
-        Some(Comparison::Different(why)) => Err(failure(&format!("writes commit, but the members' data differs. {why}"))),
+        Some(Comparison::Different(why)) => {
+            Err(failure(&format!("writes commit, but the members' data differs. {why}")))
+        }
         _ => Ok(()),
     }
 }
 
-async fn look(site: &impl Site, choices: &Choices, approved: Option<&str>) -> Result<(Vec<Member>, text::Offer), Failure> {
+async fn look(
+    site: &impl Site,
+    choices: &Choices,
+    approved: Option<&str>,
+) -> Result<(Vec<Member>, text::Offer), Failure> {
     let members = Box::pin(inspect_all(site)).await.map_err(|why| failure(&why))?;
     let keep = choices.keep.as_deref();
     let is_approved = |record: &&Record| Some(&*record.id) == approved;

@@ -77,7 +77,9 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     let choices = Choices { keep, approve, from_start, wait, voice };
     let usage = |message: &str| Err(Failure::Usage(message.to_owned()));
     let (members, via) = match (name, members, via) {
-        (Some(_), _, Some(_)) => return usage("--via is for hosts, and a resource's volumes are read by pods; give only one"),
+        (Some(_), _, Some(_)) => {
+            return usage("--via is for hosts, and a resource's volumes are read by pods; give only one");
+        }
         (Some(name), _, None) => {
             let options = Options { gone, image: flags.image, timeout };
             return pods::recover_pods(flags.cluster.connect().await?, &name, options, choices).await;

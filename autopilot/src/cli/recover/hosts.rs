@@ -26,7 +26,11 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    async fn request<T: DeserializeOwned>(&self, name: &str, request: impl FnOnce(Place) -> Request) -> Result<T, String> {
+    async fn request<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        request: impl FnOnce(Place) -> Request,
+    ) -> Result<T, String> {
         let member = self.members.iter().find(|member| member.name == name).ok_or("It is none of the members.")?;
         let id = self.ids.borrow().get(name).map(|id| ("ZK_ID", id.to_string()));
         let mut command = Command::new("sh");
@@ -36,7 +40,8 @@ impl Hosts {
         let mut child = command.spawn().map_err(|error| format!("--via cannot be run with sh: {error}."))?;
         let ((input, output), errors) =
             child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).ok_or("--via has no pipes.")?;
-        let request = request(Place::Host(HostSettings { member: member.address.to_string(), ..self.settings.clone() }));
+        let request =
+            request(Place::Host(HostSettings { member: member.address.to_string(), ..self.settings.clone() }));
         let answer = exchange("--via", Streams { input, output, errors }, &request, self.wait).await;
         // A wrapper may have something left to do.
         _ = tokio::time::timeout(Duration::from_secs(1), child.wait()).await;

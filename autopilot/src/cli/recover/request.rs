@@ -77,7 +77,11 @@ pub struct Streams<I, O, E> {
 /// `program` names the other side in an error. A login banner before the greeting is passed over.
 pub async fn exchange<T: DeserializeOwned>(
     program: &str,
-    Streams { mut input, output, mut errors }: Streams<impl AsyncWrite + Unpin, impl AsyncRead + Unpin, impl AsyncRead + Unpin>,
+    Streams { mut input, output, mut errors }: Streams<
+        impl AsyncWrite + Unpin,
+        impl AsyncRead + Unpin,
+        impl AsyncRead + Unpin,
+    >,
     request: &Request,
     wait: Duration,
 ) -> Result<T, String> {
@@ -104,7 +108,8 @@ pub async fn exchange<T: DeserializeOwned>(
         _ = timeout(wait, async { input.write_all(text.as_bytes()).await.and(input.flush().await) }).await;
         let answer = timeout(wait, lines.next_segment()).await.map_err(|_| format!("took over {}", show(wait)))?;
         let answer = answer.ok().flatten().ok_or("ended without an answer")?;
-        serde_json::from_slice::<Result<T, String>>(&answer).map_err(|_| "gave an answer that cannot be read".to_owned())
+        serde_json::from_slice::<Result<T, String>>(&answer)
+            .map_err(|_| "gave an answer that cannot be read".to_owned())
     };
     let mut words = Vec::new();
     let answer = {

@@ -82,7 +82,9 @@ fn fault(member: &Member) -> Option<&String> {
 
 fn row(member: &Member) -> [String; 8] {
     let (name, state, none) = (member.name().to_owned(), state(member).to_owned(), || "-".to_owned());
-    let Some(disk) = member.disk() else { return [name, none(), state, "not read".into(), none(), none(), none(), none()] };
+    let Some(disk) = member.disk() else {
+        return [name, none(), state, "not read".into(), none(), none(), none(), none()];
+    };
     let next = disk.next.iter().map(|next| format!(", next {}", next.0.summary())).join("");
     let config = disk.config().map_or_else(none, |config| config.summary() + &next);
     let [epochs, zxid] = [format!("{}/{}", disk.current_epoch, disk.accepted_epoch), disk.zxid().to_string()]

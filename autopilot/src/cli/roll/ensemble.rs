@@ -113,7 +113,8 @@ impl Ensemble {
             let mut ledger = stored.clone();
             let outcome = change(Locked { ledger: &mut ledger, assessment: &assessment, members: &self.members, now });
             ledger.fit_format_to_stops(&stored);
-            if ledger.owner.is_empty() && ledger.stops.is_empty() && ledger.rolls.is_empty() && ledger.steps.is_empty() {
+            if ledger.owner.is_empty() && ledger.stops.is_empty() && ledger.rolls.is_empty() && ledger.steps.is_empty()
+            {
                 session.erase(version).await?;
             } else if ledger != stored {
                 session.write(ledger.encode(), version).await?;

@@ -14,7 +14,12 @@ const LIFTED: &str = "Something has removed the file that kept the member from s
 
 impl Files {
     /// Without `commands`, as for a pod, the caller stops and starts the member once this has passed.
-    pub async fn change(&self, record: &Record, change: &Change, commands: Option<&Commands>) -> Result<Changed, String> {
+    pub async fn change(
+        &self,
+        record: &Record,
+        change: &Change,
+        commands: Option<&Commands>,
+    ) -> Result<Changed, String> {
         let (installation, suffix) = (self.read(), suffix_at(record.began));
         let directories = installation.directories()?;
         directories.iter().try_for_each(|directory| durable::create_directory(directory))?;

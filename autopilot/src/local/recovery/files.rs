@@ -89,7 +89,8 @@ impl Files {
 fn condition(data: &Loaded) -> Result<Condition, String> {
     let mut obstacles = data.files.obstacles.iter().filter(|obstacle| obstacle.kind != ObstacleKind::Held);
     // The directories that an empty member lacks are made.
-    let is_fault = |it: &&Obstacle| it.kind.has_no_cure() && !(data.files.is_empty && it.kind == ObstacleKind::Settings);
+    let is_fault =
+        |it: &&Obstacle| it.kind.has_no_cure() && !(data.files.is_empty && it.kind == ObstacleKind::Settings);
     if let Some(obstacle) = obstacles.clone().find(is_fault) {
         return Err(obstacle.message.clone());
     }

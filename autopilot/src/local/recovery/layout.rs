@@ -41,10 +41,18 @@ impl Layout {
         let (data_dir, log_dir) = match directories[..] {
             [] => return Ok(None),
             [only] if is_data_dir(only) || named("myid").next().is_none() => (only, only),
-            [a, b] if is_data_dir(a) != is_data_dir(b) => if is_data_dir(a) { (a, b) } else { (b, a) },
+            [a, b] if is_data_dir(a) != is_data_dir(b) => {
+                if is_data_dir(a) {
+                    (a, b)
+                } else {
+                    (b, a)
+                }
+            }
             _ => {
                 let found = directories.iter().map(|directory| shown(directory)).join(", ");
-                return Err(format!("Cannot tell dataDir and dataLogDir from the volumes: {VERSION_DIR} is in {found}."));
+                return Err(format!(
+                    "Cannot tell dataDir and dataLogDir from the volumes: {VERSION_DIR} is in {found}."
+                ));
             }
         };
         let mut installations = named("zoo.cfg").map(|path| Installation::read(path));
@@ -71,7 +79,10 @@ fn template(installation: &Installation, data_dir: &Path) -> Result<(PathBuf, Ve
     let (path, file) = (installation.path.clone(), data_dir.join("zoo.cfg.dynamic"));
     let text = read_small(&path).map_err(failed("read", &path))?;
     let line = format!("{KEY}={}", properties::escaped(&file.to_string_lossy()));
-    Ok((path, if installation.files.is_dynamic { properties::replace(&text, |key| key == KEY, &[line])? } else { text }))
+    Ok((
+        path,
+        if installation.files.is_dynamic { properties::replace(&text, |key| key == KEY, &[line])? } else { text },
+    ))
 }
 
 fn walk(directory: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<(), String> {

@@ -18,13 +18,17 @@ use crate::layers::recovery::Preparation;
 impl Files {
     /// `suffix` names all that is set aside.
     pub(super) fn prepare(&self, preparation: &Preparation, suffix: &str) -> Result<(), String> {
-        let (Preparation { sets_data_aside, id, lines, epochs, votes_empty }, installation) = (preparation, self.read());
+        let (Preparation { sets_data_aside, id, lines, epochs, votes_empty }, installation) =
+            (preparation, self.read());
         let [snapshots, logs] = installation.directories()?;
         if *sets_data_aside {
             // File by file, since the directory has the hold. Without snapshots, a purge would delete the logs.
             for directory in [&logs, &snapshots].into_iter().dedup() {
                 let files = entries(directory).map_err(failed("list", directory))?;
-                files.iter().filter(|file| name_of(file) != HOLD).try_for_each(|it| move_aside(directory, it, suffix))?;
+                files
+                    .iter()
+                    .filter(|file| name_of(file) != HOLD)
+                    .try_for_each(|it| move_aside(directory, it, suffix))?;
             }
         }
         if let Some(epochs) = epochs {

@@ -36,7 +36,9 @@ fn decode(bytes: &[u8]) -> Result<Record, String> {
     let damaged = |_| "it is not as we write it; move it aside".to_owned();
     match serde_json::from_slice::<Stored<serde_json::Value>>(bytes).map_err(damaged)? {
         Stored { format: RECORD_FORMAT, recovery } => serde_json::from_value(recovery).map_err(damaged),
-        Stored { format, .. } => Err(format!("it has format {format}, and this release reads {RECORD_FORMAT}; upgrade")),
+        Stored { format, .. } => {
+            Err(format!("it has format {format}, and this release reads {RECORD_FORMAT}; upgrade"))
+        }
     }
 }
 

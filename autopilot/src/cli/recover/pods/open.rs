@@ -108,7 +108,8 @@ async fn open<'a>(
     };
     let is_bound = |ordinal: &u32| claims[ordinal].iter().all(|claim| claim.volume.is_some());
     let is_read = |ordinal: &u32| is_bound(ordinal) && !gone.contains(&workload.set.pod_name(*ordinal));
-    let found: BTreeMap<_, _> = join_all(claims.keys().copied().filter(is_read).map(search)).await.into_iter().collect();
+    let found: BTreeMap<_, _> =
+        join_all(claims.keys().copied().filter(is_read).map(search)).await.into_iter().collect();
 
     let layouts = found.iter().filter_map(|(ordinal, found)| Some((*ordinal, found.clone().ok()??))).collect();
     let volumes = Volumes { resource, templates, set, layouts };
@@ -159,6 +160,8 @@ async fn controllers_image(cluster: &Cluster) -> Result<String, Failure> {
     let found = bounded(CALL_TIMEOUT, deployments.list(&params)).await.into_iter().flatten();
     let mut images = found.filter_map(|it| it.spec?.template.spec?.containers.into_iter().next()?.image);
     images.next().ok_or_else(|| {
-        Failure::Usage(format!("no controller can be seen in namespace {HOME}; give the image that it runs with --image"))
+        Failure::Usage(format!(
+            "no controller can be seen in namespace {HOME}; give the image that it runs with --image"
+        ))
     })
 }

@@ -67,7 +67,9 @@ impl Readers {
             let fits = pod.annotations().get(IMAGE_ANNOTATION) == Some(&self.templates.image)
                 && user.is_none_or(|(user, _)| runs_as == Some(user.into()));
             match pod.status.as_ref().and_then(|status| status.phase.as_deref()) {
-                _ if !pod.labels().contains_key(READER_LABEL) => Err(format!("Pod {name} is in the way, and not ours.")),
+                _ if !pod.labels().contains_key(READER_LABEL) => {
+                    Err(format!("Pod {name} is in the way, and not ours."))
+                }
                 _ if pod.metadata.deletion_timestamp.is_some() => Ok(false),
                 Some("Running") if fits => Ok(true),
                 Some("Pending") | None if fits => Ok(false),

@@ -77,7 +77,10 @@ impl Pods<'_> {
     async fn schedule(&self, name: &str) -> Result<(), String> {
         let (ordinal, templates, params) = (self.ordinal(name)?, &self.readers.templates, PostParams::default());
         let set = bounded(CALL_TIMEOUT, self.sets().get(&self.facts().name)).await;
-        if !SetFacts::of(&set.map_err(|error| format!("Cannot read its StatefulSet: {error}."))?).ordinals.contains(&ordinal) {
+        if !SetFacts::of(&set.map_err(|error| format!("Cannot read its StatefulSet: {error}."))?)
+            .ordinals
+            .contains(&ordinal)
+        {
             return Err("Something has lowered the replicas, so that it may not run. Pause what sets them, such as a \
                         GitOps sync or an operator, and raise them again."
                 .to_owned());
@@ -158,7 +161,8 @@ impl Site for Pods<'_> {
     async fn conclude(&self, members: &[String], record: &Record) -> Result<Conclusion, String> {
         let scaled = record.steps.iter().find_map(|step| if let Step::Scale(pod) = step { Some(pod) } else { None });
         let size = self.pravega_replicas.and(scaled).map(|pod| self.replicas_with(pod)).transpose()?;
-        let znode = size.map(|size| (format!("/zookeeper-operator/{}", self.facts().name), format!("CLUSTER_SIZE={size}")));
+        let znode =
+            size.map(|size| (format!("/zookeeper-operator/{}", self.facts().name), format!("CLUSTER_SIZE={size}")));
         self.ask(Query::Conclude { members: members.to_vec(), record: record.clone(), by: identity(), znode }).await
     }
 
@@ -168,7 +172,8 @@ impl Site for Pods<'_> {
         let (count, refused) = (self.replicas_with(up_to)?, |error| format!("Cannot raise the replicas: {error}."));
         let replicas = json!({"spec": {"replicas": count}});
         if self.pravega_replicas.is_some_and(|now| now < count) {
-            let of_solr = self.solr_cloud.iter().map(|cloud| (solr::clouds(client, namespace), cloud, solr::resize(count)));
+            let of_solr =
+                self.solr_cloud.iter().map(|cloud| (solr::clouds(client, namespace), cloud, solr::resize(count)));
             for (api, name, patch) in of_solr.chain([(pravega::clusters(client, namespace), name, replicas.clone())]) {
                 bounded(CALL_TIMEOUT, api.patch(name, &params, &Patch::Merge(patch))).await.map_err(refused)?;
             }
@@ -176,7 +181,10 @@ impl Site for Pods<'_> {
         if self.facts().ordinals.len() >= count as usize {
             return Ok(());
         }
-        bounded(CALL_TIMEOUT, self.sets().patch_scale(name, &params, &Patch::Merge(replicas))).await.map(drop).map_err(refused)
+        bounded(CALL_TIMEOUT, self.sets().patch_scale(name, &params, &Patch::Merge(replicas)))
+            .await
+            .map(drop)
+            .map_err(refused)
     }
 
     async fn announce(&self, id: Option<&str>) -> Result<(), String> {

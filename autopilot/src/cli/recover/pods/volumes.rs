@@ -58,7 +58,8 @@ impl Volumes<'_> {
         let Some((path, text)) = config else {
             let lines: Vec<_> = self.generated_lines()?;
             let directories = format!("dataDir={}\ndataLogDir={}", data_dir.display(), log_dir.display());
-            let text = format!("{directories}\ninitLimit=10\nsyncLimit=5\nstandaloneEnabled=false\n{}", lines.join("\n"));
+            let text =
+                format!("{directories}\ninitLimit=10\nsyncLimit=5\nstandaloneEnabled=false\n{}", lines.join("\n"));
             return Ok(Files::in_pod(data_dir.join("zoo.cfg.generated"), text.into_bytes(), true));
         };
         Ok(Files::in_pod(path.clone(), text.clone(), false))
@@ -99,7 +100,8 @@ impl Volumes<'_> {
     }
 
     fn address(&self, ordinal: u32) -> Result<Address, String> {
-        let (set, namespace) = (&self.set.workload.set, self.resource.metadata.namespace.as_deref().unwrap_or_default());
+        let (set, namespace) =
+            (&self.set.workload.set, self.resource.metadata.namespace.as_deref().unwrap_or_default());
         let host = format!("{}.{}.{namespace}.svc.{}", set.pod_name(ordinal), set.service, self.set.domain);
         format!("{host}:{}", self.set.port).parse().map_err(|error| format!("{error}"))
     }

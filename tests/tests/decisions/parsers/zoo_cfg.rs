@@ -4,7 +4,8 @@ use std::path::Path;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use zk_autopilot::layers::local::{Installation, server_lines, socket_table};
+use zk_autopilot::layers::local::{Installation, socket_table};
+use zk_autopilot::layers::model::server_lines;
 
 use super::{damaged, is_printable, seeded};
 

@@ -38,7 +38,7 @@ pub(super) fn loss(present: &[Present<'_>], others: &[&Side<'_>], members: &[Mem
     let nothing = if is_certainly_nothing { "Nothing".to_owned() } else { format!("Nothing of the history of {name}") };
     let names = listed(witnesses.iter().map(|witness| witness.name()).sorted());
     sentences.push(match is_certain {
-        true if serves => format!("{nothing}: its ensemble keeps serving."),
+        true if serves => format!("{nothing}: it serves, and keeps its data."),
         true => format!("{nothing}: every quorum had one of the intact disks, those of {names}."),
         false => format!(
             "Any write after zxid {zxid} that the other voters acknowledged without {name}. The disks that were \

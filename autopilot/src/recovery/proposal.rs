@@ -56,7 +56,15 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
         require_a_fault(members, side, &others, keep.is_some())?;
     }
     let present = present(members, side)?;
-    let (way, plan) = if side.serves() { (Way::Join, joining(&present)?) } else { restarting(&present)? };
+    let (way, plan) = match side.serves().then(|| joining(&present)) {
+        Some(Ok(plan)) => (Way::Join, plan),
+        // A server that takes writes alone has them all whenever it is stopped, and can then be given a longer list.
+        Some(Err(why)) if others.is_empty() || side.members().iter().filter_map(|it| it.ensemble()).count() > 1 => {
+            return Err(why);
+        }
+        Some(Err(_)) => forcing(&present)?,
+        None => restarting(&present)?,
+    };
     if way != Way::Start {
         require_all_accounted_for(members, &present, way)?;
     }
@@ -226,9 +234,11 @@ fn restarting<'a>(present: &[Present<'a>]) -> Result<(Way, Plan<'a>), String> {
             Some((way, Plan { members, first, config: config.clone(), form, leaps }))
         })
     });
-    if let Some(unforced) = unforced {
-        return Ok(unforced);
-    }
+    unforced.map_or_else(|| forcing(&with_old_voters), Ok)
+}
+
+fn forcing<'a>(members: &[Present<'a>]) -> Result<(Way, Plan<'a>), String> {
+    let (old, form) = (committed(members), members[0].disk.form);
     if form == ConfigForm::Generated {
         return Err(
             "The voters that are left are no quorum, and the deployer writes their config at each start. Give \
@@ -237,7 +247,7 @@ fn restarting<'a>(present: &[Present<'a>]) -> Result<(Way, Plan<'a>), String> {
         );
     }
     // The log of a member that lags would lead it through reconfigs of the old ensemble.
-    let refilled = with_old_voters.iter().cloned().enumerate().map(|(at, it)| Present { keeps_data: at == 0, ..it });
+    let refilled = members.iter().cloned().enumerate().map(|(at, it)| Present { keeps_data: at == 0, ..it });
     let members = refilled.collect_vec();
     let config = forced(&members, old.as_ref());
     let first = first_quorum(&members, &config).ok_or("The members that are left cannot form a quorum.")?;

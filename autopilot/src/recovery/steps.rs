@@ -35,8 +35,9 @@ impl Plan<'_> {
         let mut steps = vec![Step::Copy(self.members[0].name())];
         steps.extend(stops(false).map(|it| Step::Stop(it.name())));
         if !is_live {
-            let kept = self.members.iter().filter(|it| it.keeps_data);
-            steps.push(Step::Confirm(kept.map(|it| (it.name(), it.disk.last_zxid)).collect()));
+            let kept = self.members.iter().filter(|it| it.keeps_data && it.member.ensemble().is_none());
+            let positions = kept.map(|it| (it.name(), it.disk.last_zxid)).collect_vec();
+            steps.extend((!positions.is_empty()).then_some(Step::Confirm(positions)));
         }
         let scaled_away = self.members.iter().filter(|it| it.member.declared.is_scaled_away);
         steps.extend(scaled_away.max_by_key(|it| (it.name().len(), it.name())).map(|it| Step::Scale(it.name())));

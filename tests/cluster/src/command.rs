@@ -1,9 +1,9 @@
 //! kubectl, Helm and the autopilot's own commands, each confined to the named cluster and to a deadline.
 
 use std::ffi::OsStr;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use crate::api::kubeconfig;
 
@@ -53,7 +53,25 @@ pub fn helm(arguments: &[&str]) -> Output {
 }
 
 pub(crate) fn run(program: impl AsRef<OsStr>, arguments: &[&str], input: &str) -> Output {
-    let described = format!("{} {}", program.as_ref().display(), arguments.join(" "));
+    let mut child = spawn(&program, arguments);
+    // A program that ends without reading its input says why in its own output.
+    let _ = child.stdin.take().expect("it was piped").write_all(input.as_bytes());
+    finish(program, arguments, child)
+}
+
+pub(crate) fn run_until(program: impl AsRef<OsStr>, arguments: &[&str], mut is_last: impl FnMut(&str) -> bool) -> Output {
+    let (mut child, mut stdout) = (spawn(&program, arguments), String::new());
+    for line in BufReader::new(child.stdout.take().expect("it was piped")).lines().map_while(Result::ok) {
+        stdout += &format!("{line}\n");
+        if is_last(&line) {
+            // `timeout` passes it on, and the program has no handler for it.
+            run("sh", &["-c", "kill -TERM $0", &child.id().to_string()], "").ok();
+        }
+    }
+    Output { stdout, ..finish(program, arguments, child) }
+}
+
+fn spawn(program: impl AsRef<OsStr>, arguments: &[&str]) -> Child {
     let mut command = Command::new("timeout");
     command.args(["--foreground", "--verbose", "600"]).arg(program).args(arguments).current_dir(repository(""));
     // Helm has variables that would name another server or context than the kubeconfig's.
@@ -61,9 +79,11 @@ pub(crate) fn run(program: impl AsRef<OsStr>, arguments: &[&str], input: &str) -
         command.env_remove(name);
     }
     command.env("KUBECONFIG", kubeconfig()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().expect("cannot run `timeout`, which is part of coreutils");
-    // A program that ends without reading its input says why in its own output.
-    let _ = child.stdin.take().expect("it was piped").write_all(input.as_bytes());
+    command.spawn().expect("cannot run `timeout`, which is part of coreutils")
+}
+
+fn finish(program: impl AsRef<OsStr>, arguments: &[&str], child: Child) -> Output {
+    let described = format!("{} {}", program.as_ref().display(), arguments.join(" "));
     let output = child.wait_with_output().expect("cannot wait for a child");
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     Output { command: described, success: output.status.success(), stdout, stderr }

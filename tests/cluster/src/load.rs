@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use crate::{Ensemble, eventually_ok};
+use crate::{Ensemble, Member, eventually, eventually_ok};
 
 const POD_IMAGE: &str = "localhost/zk-autopilot-test-pods:test";
 
@@ -42,6 +42,13 @@ impl<'a> Load<'a> {
         Ok(self.ensemble.namespace.kubectl(&["logs", "load"]).result()?.lines().map(str::to_owned).collect())
     }
 
+    /// Ends the client, and gives all that were acknowledged.
+    pub fn stop(self) -> Vec<String> {
+        let _ = self.ensemble.namespace.kubectl(&["exec", "load", "--", "kill", "1"]);
+        eventually("the client to end", || self.ensemble.namespace.get("v1", "pods/load")["status"]["phase"] != "Running");
+        eventually_ok("the writes", || self.acknowledged())
+    }
+
     /// Waits for further writes, and gives all that were ever acknowledged.
     #[track_caller]
     pub fn await_writes(&self) -> Vec<String> {
@@ -54,8 +61,12 @@ impl<'a> Load<'a> {
     /// Waits for further writes, and asserts that each member then holds all that were ever acknowledged.
     #[track_caller]
     pub fn assert_nothing_lost(&self) {
-        let written = self.await_writes();
-        for member in self.ensemble.members() {
+        Self::assert_held(&self.ensemble.members(), &self.await_writes());
+    }
+
+    #[track_caller]
+    pub fn assert_held(members: &[Member], written: &[String]) {
+        for member in members {
             // Only a failure to read is retried: after a sync, a write that is absent is lost.
             let held = eventually_ok(&format!("{} to list the writes", member.pod), || member.ask("list", &["/load"]));
             let held: HashSet<_> = held.lines().collect();

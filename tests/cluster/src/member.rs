@@ -98,6 +98,10 @@ impl Member {
         self.crash();
     }
 
+    pub fn await_answer(&self) {
+        eventually_ok(&format!("{} to answer", self.pod), || self.ask("word", &["ruok"]));
+    }
+
     /// Waits until it runs, and says that it does not serve.
     pub fn await_stranded(&self) {
         eventually_ok(&format!("{} to run without serving", self.pod), || {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::command::run;
+use crate::command::{run, run_until};
 use crate::{Output, eventually, get, items, kubectl, repository};
 
 /// Commands and reads in one namespace.
@@ -18,9 +18,12 @@ impl Namespace {
 
     /// Runs `zk-autopilot` as a person would, on this machine.
     pub fn autopilot(&self, arguments: &[&str]) -> Output {
-        let program =
-            std::env::var_os("ZK_CLUSTER_AUTOPILOT").map_or(repository("target/image/zk-autopilot"), From::from);
-        run(program, &[arguments, &["--namespace", &self.name]].concat(), "")
+        run(autopilot(), &[arguments, &["--namespace", &self.name]].concat(), "")
+    }
+
+    /// The same, and kills it at the first line of its output that `is_last` picks.
+    pub fn autopilot_until(&self, arguments: &[&str], is_last: impl FnMut(&str) -> bool) -> Output {
+        run_until(autopilot(), &[arguments, &["--namespace", &self.name]].concat(), is_last)
     }
 
     pub fn shell(&self, line: &str) -> Output {
@@ -61,6 +64,10 @@ impl Namespace {
         println!("The controller's lines about {}:", self.name);
         log.lines().filter(|line| line.contains(&self.name)).for_each(|line| println!("{line}"));
     }
+}
+
+fn autopilot() -> std::path::PathBuf {
+    std::env::var_os("ZK_CLUSTER_AUTOPILOT").map_or(repository("target/image/zk-autopilot"), From::from)
 }
 
 /// Owns a namespace.

@@ -11,7 +11,7 @@ use crate::layers::local::change::durable::{self, failed, target_of};
 use crate::layers::local::change::rewrite::keep_copy;
 use crate::layers::local::config::{Installation, properties};
 use crate::layers::local::data::listing::HOLD;
-use crate::layers::local::disk::{entries, name_of, read_small, with_suffix};
+use crate::layers::local::disk::{entries, name_of, number_in, read_small, with_suffix};
 use crate::layers::model::{Lines, server_lines};
 use crate::layers::recovery::Preparation;
 
@@ -37,7 +37,9 @@ impl Files {
             empty_log.iter().try_for_each(|log| move_aside(&logs, log, suffix))?;
             // The server exits on an acceptedEpoch below the currentEpoch.
             for (name, epoch) in ["currentEpoch", "acceptedEpoch"].into_iter().zip(epochs).rev() {
-                durable::create(&snapshots.join(name), epoch.to_string().as_bytes())?;
+                let file = snapshots.join(name);
+                let held = read_small(&file).ok().and_then(|bytes| u64::try_from(number_in(&bytes).ok()?).ok());
+                durable::create(&file, held.unwrap_or(0).max(*epoch).to_string().as_bytes())?;
             }
         }
         if let (Some(id), None) = (id, installation.files.id) {

@@ -5,6 +5,7 @@ mod disruption;
 mod guard;
 mod pravega;
 mod rebuild;
+mod recover;
 mod recovery;
 mod restart;
 mod rolling;

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use zk_lab::{Builder, Ensemble, Outage};
+use zk_lab::{Builder, Ensemble, Outage, eventually};
 use zookeeper_client::{Acls, CreateMode};
 
 const THREE: [u32; 3] = [1, 2, 3];
@@ -55,6 +55,10 @@ fn data(outage: &Outage, id: u32) -> BTreeMap<String, Vec<u8>> {
 async fn create(outage: &Outage, id: u32, path: &str) {
     let options = CreateMode::Persistent.with_acls(Acls::anyone_all());
     outage.ensemble.client(id).await.create(path, b"", &options).await.unwrap();
+}
+
+async fn await_write(outage: &Outage, id: u32) {
+    eventually("a write", async || outage.ensemble.client(id).await.set_data("/", b"", None).await.ok()).await;
 }
 
 async fn has(outage: &Outage, id: u32, path: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use zk_lab::{Builder, Outage};
 
-use super::{THREE, assert_says, create, dynamic, fixed, has, set_aside};
+use super::{THREE, assert_says, await_write, create, dynamic, fixed, has, set_aside};
 
 #[tokio::test]
 async fn empty_members_that_have_formed_a_quorum_give_way_to_the_survivor() {
@@ -85,7 +85,7 @@ async fn the_smaller_side_can_be_the_one(builder: Builder) {
         assert!(has(&outage, id, "/other").await && !set_aside(&outage, id, &output).is_empty());
     }
     outage.ensemble.kill(3);
-    outage.ensemble.await_serving(&[1, 2]).await;
+    await_write(&outage, 1).await;
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::fs;
 
 use zk_lab::{Builder, Outage};
 
-use super::{THREE, assert_says, data, dynamic, files, fixed, ledger, set_aside};
+use super::{THREE, assert_says, await_write, data, dynamic, files, fixed, ledger, set_aside};
 
 #[tokio::test]
 async fn voters_on_their_own_data_are_started_and_mended_and_nothing_is_forced() {
@@ -120,6 +120,7 @@ async fn a_forced_quorum_takes_the_best_survivor_and_a_new_host(builder: Builder
     assert_eq!((&proposal["way"], &proposal["survivor"]), (&"force".into(), &ensemble.address(2).into()));
     outage.approve(&id, &["--gone", &gone]).await;
     ensemble.kill(2);
+    await_write(&outage, 1).await;
     ensemble.await_serving(&[1, 6]).await;
     outage.finish(&[1, 6]).await;
 }

@@ -52,8 +52,8 @@ pub fn denies(resource: &DynamicObject) -> bool {
 pub fn recovering(resource: &DynamicObject) -> Option<Wait> {
     resource.annotations().contains_key(RECOVERY).then(|| {
         RECOVERING.because(format!(
-            "A recovery is under way. If it was cut off, running the same `zk-autopilot recover {} -n {}` command again \
-             finishes it.",
+            "A recovery is under way. If it was cut off, running the same `zk-autopilot recover {} -n {}` command \
+             again finishes it.",
             resource.name_any(),
             resource.namespace().unwrap_or_default()
         ))

@@ -11,6 +11,9 @@ use crate::layers::model::MemberList;
 impl Tracker {
     /// To be called once for each probe, after `local` has observed it and before the rest does.
     pub fn amend(&mut self, mut assessment: Verdict, members: &MemberList) -> Verdict {
+        if assessment.own_failure.is_some() {
+            return assessment;
+        }
         if let Some(local) = self.local.as_last_seen() {
             let is_foreign = local.files.id.is_some_and(|id| self.is_foreign(id));
             if self.survivor.observe(local, is_foreign, &assessment) {

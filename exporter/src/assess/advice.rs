@@ -11,8 +11,8 @@ use crate::probe::{Reason, Word};
 
 const NEVER_FORCE: &str = "Do not wipe data, start members on empty disks or shrink the config to force a quorum: that \
                            can lose acknowledged writes.";
-const RECOVER: &str = "If disks or hosts are gone for good, run `zk-autopilot recover`, which only inspects and proposes \
-                       until you approve.";
+const RECOVER: &str = "If disks or hosts are gone for good, run `zk-autopilot recover`, which only inspects and \
+                       proposes until you approve.";
 
 pub(super) fn fit(finding: &AnyFinding, verdict: &Verdict) -> AnyFinding {
     let members = finding.members.iter().filter_map(|address| verdict.member_at(address)).collect_vec();
@@ -166,8 +166,8 @@ fn names(verdict: &Verdict) -> String {
 fn only_copy(verdict: &Verdict) -> &'static str {
     match verdict.leading_member().is_some_and(Member::is_nearly_empty) {
         true => {
-            "If this ensemble has held data, run `zk-autopilot recover`, and do not start, restart or wipe this member: \
-             those that serve are empty, so it may have the only copy. Otherwise: "
+            "If this ensemble has held data, run `zk-autopilot recover`, and do not start, restart or wipe this \
+             member: those that serve are empty, so it may have the only copy. Otherwise: "
         }
         false => "",
     }

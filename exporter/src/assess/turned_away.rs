@@ -1,8 +1,9 @@
 //! The outward sign of a lost history: an empty leader in its first epoch keeps turning a member away.
 //!
-//! A member refuses a leader whose epoch is below its own, and tries again hundreds of times a second. So does one whose
-//! dynamic config has a higher version, and one that cannot write a new epoch to its disk. The sign therefore counts
-//! only on a static config, and only in the first epoch, which a member accepts just after it has made its files.
+//! A member refuses a leader whose epoch is below its own, and tries again hundreds of times a second. So does one
+//! whose dynamic config has a higher version, and one that cannot write a new epoch to its disk. The sign therefore
+//! counts only on a static config, and only in the first epoch, which a member accepts just after it has made its
+//! files.
 
 use std::collections::BTreeMap;
 use std::time::Instant;

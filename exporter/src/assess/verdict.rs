@@ -140,6 +140,10 @@ impl Verdict {
     /// Adds `split_brain` in the same way. `members` are of another ensemble, whether or not they serve it.
     pub fn with_split_brain(mut self, members: Vec<Address>, message: String) -> Self {
         let kind = FindingKind::SplitBrain;
+        // If they are the side that the figures are of, the members that were named so far are the right side.
+        if self.leader.as_ref().is_some_and(|leader| members.contains(leader)) {
+            self.all_findings.iter_mut().filter(|it| it.is(kind)).for_each(|it| it.members.clear());
+        }
         let AnyFinding { members, message, .. } = self.merge(AnyKind::from(kind).about(members, message));
         self.assessment.findings.retain(|finding| finding.kind != kind);
         self.assessment.findings.insert(0, Finding { kind, members, message, advice: kind.advice() });

@@ -41,7 +41,6 @@ fn one_gets_a_vote_and_leaves_the_record_only_with_this_historys_data() {
     assert!(story.run(600).ends_with("add 3, nothing_to_do") && story.ledger.gone.is_empty());
 }
 
-#[expect(clippy::ptr_arg, reason = "the signature of `Story::distort`")]
 fn old_quorum(probes: &mut Vec<Probe>) {
     let old = Sketch { epoch: 3, leader: 3, ..Sketch::new(&[1, 2, 3], &[]).with(Down, &[1]) };
     probes.splice(1.., old.probes(&[2, 3]));
@@ -55,6 +54,7 @@ fn their_own_quorum_is_never_taken_for_the_ensemble() {
         story.distort = old_quorum;
         assert_eq!((story.run(3600), story.notes().proposal), ("second_ensemble".into(), None));
         assert!(finding(&story.assessment, "split_brain").0.contains("Called gone in a recovery"));
+        assert_eq!(story.assessment.findings[0].members, [address(2), address(3)]);
         assert!(!story.would_open_session() && story.ledger.foreign.is_empty() && story.ledger.gone.len() == 2);
     }
 }

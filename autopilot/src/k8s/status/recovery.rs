@@ -31,7 +31,7 @@ pub(super) fn recovery(report: &Report, subject: &Subject<'_>, voter_pods: &[Str
         _ if desired.is_recovering() => Some(by_recover("A recovery has begun, and is not finished.", set, subject)),
         Some(DeadEnd::HistoryLost | DeadEnd::SplitBrain) => dead_end,
         _ if quorum == Quorum::Held => dead_end,
-        _ => after_scale_down(quorum, set, subject, voter_pods).or(dead_end),
+        _ => after_scale_down(quorum, set, subject, voter_pods).or(dead_end).or_else(|| given.cloned()),
     }
 }
 
@@ -60,13 +60,12 @@ fn after_scale_down(
     };
     let (kept, lost): (Vec<u32>, Vec<u32>) = voters.iter().partition(|ordinal| set.ordinals.contains(ordinal));
     if kept.len() >= majority(voters.len()) {
-        let is_stalled =
-            given.is_some_and(|given| given.commands.iter().any(|it| *it != recover)) && stalls(set, &voters);
+        let given = given.filter(|given| given.commands.iter().any(|it| *it != recover))?;
         let stall = || Recovery {
             message: format!("The quorum was lost to a scale-down.{STALL}{otherwise}"),
             commands: vec![unorder(set)],
         };
-        return if is_stalled { Some(stall()) } else { given.cloned() };
+        return Some(if stalls(set, &voters) { stall() } else { given.clone() });
     }
     if quorum == Quorum::Unknown && given.is_none() {
         return None;
@@ -79,8 +78,8 @@ fn after_scale_down(
     };
     let Some(replicas) = safe_replicas(set, &voters) else {
         let cause = format!(
-            "{cause} Do not scale up: that would not reach a quorum before it came to a voter whose volume is gone, and \
-             members on empty volumes could outvote the one with the latest writes."
+            "{cause} Do not scale up: that would not reach a quorum before it came to a voter whose volume is gone, \
+             and members on empty volumes could outvote the one with the latest writes."
         );
         return Some(by_recover(&cause, set, subject));
     };

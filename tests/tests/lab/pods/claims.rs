@@ -36,3 +36,17 @@ async fn a_restored_claim_without_labels_is_found_by_its_name() {
     assert!(text(&status["recovery"]["message"]).contains("`zk-autopilot recover orders -n prod`"));
     assert_eq!(status["recovery"]["commands"], json!(["kubectl scale -n prod statefulset zk --replicas=2"]));
 }
+
+#[tokio::test]
+async fn a_quorum_that_stays_lost_calls_for_recover_until_it_is_back() {
+    let (install, ensemble) = tokio::join!(Install::new(), pods().start());
+    stateful_set(&install, 3, &["data"], json!({}), json!({"image": "zookeeper"}));
+    start_pods(&install, &ensemble, 3).await;
+    install.apply("orders", "statefulSet: {name: zk}, policy: {deadAfter: 2s}");
+    let _controller = install.controller("a", "").await;
+    [2, 3].into_iter().for_each(|id| ensemble.kill(id));
+    let status = install.await_status("orders", "a way back", |status| status["recovery"].is_object()).await;
+    assert_eq!(status["recovery"]["commands"], json!(["zk-autopilot recover orders -n prod"]));
+    ensemble.restart(2);
+    install.await_status("orders", "no more of it", |status| status["recovery"].is_null()).await;
+}

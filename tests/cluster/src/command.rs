@@ -59,7 +59,11 @@ pub(crate) fn run(program: impl AsRef<OsStr>, arguments: &[&str], input: &str) -
     finish(program, arguments, child)
 }
 
-pub(crate) fn run_until(program: impl AsRef<OsStr>, arguments: &[&str], mut is_last: impl FnMut(&str) -> bool) -> Output {
+pub(crate) fn run_until(
+    program: impl AsRef<OsStr>,
+    arguments: &[&str],
+    mut is_last: impl FnMut(&str) -> bool,
+) -> Output {
     let (mut child, mut stdout) = (spawn(&program, arguments), String::new());
     for line in BufReader::new(child.stdout.take().expect("it was piped")).lines().map_while(Result::ok) {
         stdout += &format!("{line}\n");

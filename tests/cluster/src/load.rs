@@ -45,7 +45,9 @@ impl<'a> Load<'a> {
     /// Ends the client, and gives all that were acknowledged.
     pub fn stop(self) -> Vec<String> {
         let _ = self.ensemble.namespace.kubectl(&["exec", "load", "--", "kill", "1"]);
-        eventually("the client to end", || self.ensemble.namespace.get("v1", "pods/load")["status"]["phase"] != "Running");
+        eventually("the client to end", || {
+            self.ensemble.namespace.get("v1", "pods/load")["status"]["phase"] != "Running"
+        });
         eventually_ok("the writes", || self.acknowledged())
     }
 

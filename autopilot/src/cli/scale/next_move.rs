@@ -115,7 +115,11 @@ fn shrink(state: &ClusterState, status: &EnsembleStatus, goal: Goal) -> Move {
     // A spent retirement drains again only once the controller has seen it gone.
     let spent = state.named(&status.spent_retirements);
     if let Some(recovery) = &status.recovery {
-        return Move::Refuse(format!("there is no quorum. {}\n{}", recovery.message, recovery.commands.join("\n")));
+        return Move::Refuse(format!(
+            "the ensemble must be recovered first. {}\n{}",
+            recovery.message,
+            recovery.commands.join("\n")
+        ));
     }
     if state.named(&state.resource.spec.retire) != leaving || !spent.is_empty() {
         let doubts = [NO_MAJORITY, HISTORY_CHANGED, SECOND_ENSEMBLE];

@@ -28,7 +28,7 @@ impl Row<'_> {
         let healthy = status.conditions.iter().find(|condition| condition.type_ == "Healthy");
         match healthy.map(|condition| (condition.status.as_str(), condition.reason.as_str())) {
             Some(("True", _)) => Health::Healthy,
-            Some(("False", "QuorumLost" | "SplitBrain" | "WritesStalled")) => Health::Critical,
+            Some(("False", "QuorumLost" | "SplitBrain" | "WritesStalled" | "HistoryLost")) => Health::Critical,
             Some(("False", _)) => Health::Degraded,
             _ => Health::Unknown,
         }

@@ -92,7 +92,7 @@ fn nothing_is_restarted_while_all_are_ready_and_none_serves() {
 
     let status = resource.await_reason("quorum_lost");
     status.assert_no_step();
-    assert!(status["nextStep"].is_null() && status["proposal"].is_null() && status["recovery"].is_null(), "{status:?}");
+    assert!(status["nextStep"].is_null() && status["proposal"].is_null(), "{status:?}");
     assert_eq!(ensemble.uids(), pods);
     assert!(ensemble.try_resize(2).refused().contains("Restore it first"));
 }

@@ -24,7 +24,8 @@ fn bitnamis_empty_majority_gives_way_to_a_retained_volume_for_a_person_with_only
     lose_volumes(&ensemble, [0, 1], 2);
     eventually("the empty members to serve", || ensemble.member(0).ask("put", &["/since", "x"]).is_ok());
 
-    let mut config: Value = serde_json::from_str(&kubectl(&["config", "view", "--flatten", "--minify", "-o=json"]).ok()).unwrap();
+    let mut config: Value =
+        serde_json::from_str(&kubectl(&["config", "view", "--flatten", "--minify", "-o=json"]).ok()).unwrap();
     config["users"][0]["user"]["as"] = json!("on-call");
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, config.to_string()).unwrap();

@@ -6,7 +6,9 @@ use zk_cluster::{Ensemble, Install, Load, Resource, Until, Workload, eventually}
 use super::{arguments, recover, written};
 
 fn await_advice(resource: &Resource) {
-    resource.until("the advice to recover", |status| status["recovery"].to_string().contains("zk-autopilot recover orders"));
+    resource.until("the advice to recover", |status| {
+        status["recovery"].to_string().contains("zk-autopilot recover orders")
+    });
 }
 
 fn scale_down_past_the_quorum(ensemble: &Ensemble) -> Load<'_> {

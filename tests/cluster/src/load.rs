@@ -39,7 +39,7 @@ impl<'a> Load<'a> {
     }
 
     fn acknowledged(&self) -> Result<Vec<String>, String> {
-        Ok(self.ensemble.namespace.kubectl(&["logs", "load"]).result()?.lines().map(str::to_owned).collect())
+        Ok(self.ensemble.namespace.kubectl(&["logs", "load"]).result()?.split_whitespace().map(str::to_owned).collect())
     }
 
     /// Ends the client, and gives all that were acknowledged.

@@ -10,6 +10,7 @@ mod expect;
 mod incident;
 mod maintenance;
 mod quiet;
+mod recoveries;
 mod report;
 mod scene;
 mod setup;
@@ -47,6 +48,7 @@ enum Table {
     Findings,
     Cures,
     Maintenance,
+    Recoveries,
 }
 
 fn chosen<T>(cases: Vec<case::Case<T>>, own: Table, wanted: Option<Table>, rows: &[String]) -> Vec<case::Case<T>> {
@@ -58,10 +60,11 @@ fn main() -> ExitCode {
     let findings = chosen(cases::all(), Table::Findings, table, &rows);
     let cures = chosen(cures::all(), Table::Cures, table, &rows);
     let works = chosen(maintenance::all(), Table::Maintenance, table, &rows);
+    let outages = chosen(recoveries::all(), Table::Recoveries, table, &rows);
     let is_known = |row: &str| {
         findings.iter().any(|it| it.is_selected_by(row))
             || cures.iter().any(|it| it.is_selected_by(row))
-            || works.iter().any(|it| it.is_selected_by(row))
+            || works.iter().chain(&outages).any(|it| it.is_selected_by(row))
     };
     if let Some(unknown) = rows.iter().find(|row| !is_known(row)) {
         let message = format!("there is no row or case {unknown:?}; docs/incidents.md lists them");
@@ -75,7 +78,7 @@ fn main() -> ExitCode {
     }
     let (named, cured) = (case::run(&runtime, &findings, jobs), case::run(&runtime, &cures, jobs));
     // Gaps between writes are measured, so each has the machine to itself.
-    let kept = case::run(&runtime, &works, 1);
+    let (kept, recovered) = (case::run(&runtime, &works, 1), case::run(&runtime, &outages, 1));
     if !findings.is_empty() {
         report::print(&findings, &named);
     }
@@ -83,11 +86,14 @@ fn main() -> ExitCode {
         cures::print(&cures, &cured);
     }
     if !works.is_empty() {
-        maintenance::print(&works, &kept);
+        maintenance::print("Maintenance", &works, &kept);
+    }
+    if !outages.is_empty() {
+        maintenance::print("Recovery", &outages, &recovered);
     }
     // A miss is a result. A case that was not caused is the lack of one.
     let has_failed = named.iter().any(|outcome| matches!(outcome, Outcome::NotCaused(_)))
         || cured.iter().any(|outcome| outcome.verdict.fails_the_run())
-        || kept.iter().any(|outcome| outcome.is_met == Some(false));
+        || kept.iter().chain(&recovered).any(|outcome| outcome.is_met == Some(false));
     ExitCode::from(u8::from(has_failed))
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::process::Stdio;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::process::Command;
 use zk_exporter::membership::ServerId;
 
-use super::request::{HostSettings, Place, Request, SUBCOMMAND, Streams, exchange};
+use super::request::{HostSettings, Place, Request, SUBCOMMAND, Streams, decode, exchange};
 use super::text::{Voice, identity};
 use crate::layers::recovery::{Change, Changed, Conclusion, Declared, Disk, Record, Site, State};
 use crate::layers::zookeeper::Reach;
@@ -26,11 +26,7 @@ pub struct Hosts {
 }
 
 impl Hosts {
-    async fn request<T: DeserializeOwned>(
-        &self,
-        name: &str,
-        request: impl FnOnce(Place) -> Request,
-    ) -> Result<T, String> {
+    async fn request(&self, name: &str, request: &dyn Fn(Place) -> Request) -> Result<Value, String> {
         let member = self.members.iter().find(|member| member.name == name).ok_or("It is none of the members.")?;
         let id = self.ids.borrow().get(name).map(|id| ("ZK_ID", id.to_string()));
         let mut command = Command::new("sh");
@@ -39,7 +35,7 @@ impl Hosts {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| format!("--via cannot be run with sh: {error}."))?;
         let ((input, output), errors) =
-            child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).ok_or("--via has no pipes.")?;
+            &mut child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).ok_or("--via has no pipes.")?;
         let request =
             request(Place::Host(HostSettings { member: member.address.to_string(), ..self.settings.clone() }));
         let answer = exchange("--via", Streams { input, output, errors }, &request, self.wait).await;
@@ -59,13 +55,13 @@ impl Site for Hosts {
     }
 
     async fn inspect(&self, member: &str) -> Result<Disk, String> {
-        let disk: Disk = self.request(member, Request::Inspect).await?;
+        let disk: Disk = decode(self.request(member, &Request::Inspect).await?)?;
         self.ids.borrow_mut().extend(disk.id.map(|id| (member.to_owned(), id)));
         Ok(disk)
     }
 
     async fn change(&self, member: &str, record: &Record, change: Change) -> Result<Changed, String> {
-        self.request(member, |place| Request::Change(place, record.clone(), change)).await
+        decode(self.request(member, &|place| Request::Change(place, record.clone(), change.clone())).await?)
     }
 
     async fn write_through(&self, members: &[String]) -> Result<(), String> {

@@ -34,9 +34,12 @@ pub async fn serve(flags: MemberFlags) -> Result<(), Failure> {
     process::print(&format!("\n{GREETING}\n"))?;
     let mut line = Vec::new();
     let read = std::io::stdin().lock().take(LIMIT).read_until(b'\n', &mut line).ok();
-    let request = read.and_then(|_| serde_json::from_slice(&line).ok()).ok_or_else(|| {
-        Failure::Usage("there is no request on standard input; --via must pass that on, so leave out ssh -n".to_owned())
-    })?;
+    let request =
+        read.and_then(|_| serde_json::from_value(serde_json::from_slice(&line).ok()?).ok()).ok_or_else(|| {
+            Failure::Usage(
+                "there is no request on standard input; --via must pass that on, so leave out ssh -n".to_owned(),
+            )
+        })?;
     process::print(&format!("{}\n", json!(answer(request, flags).await)))
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::time::timeout;
 use zk_exporter::process::duration::show;
@@ -68,23 +69,19 @@ pub enum Request {
     Ask(Box<Route>, Query),
 }
 
-pub struct Streams<I, O, E> {
-    pub input: I,
-    pub output: O,
-    pub errors: E,
+pub struct Streams<'a> {
+    pub input: &'a mut (dyn AsyncWrite + Unpin),
+    pub output: &'a mut (dyn AsyncRead + Unpin),
+    pub errors: &'a mut (dyn AsyncRead + Unpin),
+}
+
+pub fn decode<T: DeserializeOwned>(answer: Value) -> Result<T, String> {
+    serde_json::from_value(answer).map_err(|_| "Its answer cannot be read.".to_owned())
 }
 
 /// `program` names the other side in an error. A login banner before the greeting is passed over.
-pub async fn exchange<T: DeserializeOwned>(
-    program: &str,
-    Streams { mut input, output, mut errors }: Streams<
-        impl AsyncWrite + Unpin,
-        impl AsyncRead + Unpin,
-        impl AsyncRead + Unpin,
-    >,
-    request: &Request,
-    wait: Duration,
-) -> Result<T, String> {
+pub async fn exchange(program: &str, streams: Streams<'_>, request: &Request, wait: Duration) -> Result<Value, String> {
+    let Streams { input, output, errors } = streams;
     let mut lines = BufReader::new(output.take(LIMIT)).split(b'\n');
     let answer = async {
         let greeting = async {
@@ -108,12 +105,12 @@ pub async fn exchange<T: DeserializeOwned>(
         _ = timeout(wait, async { input.write_all(text.as_bytes()).await.and(input.flush().await) }).await;
         let answer = timeout(wait, lines.next_segment()).await.map_err(|_| format!("took over {}", show(wait)))?;
         let answer = answer.ok().flatten().ok_or("ended without an answer")?;
-        serde_json::from_slice::<Result<T, String>>(&answer)
+        serde_json::from_slice::<Result<Value, String>>(&answer)
             .map_err(|_| "gave an answer that cannot be read".to_owned())
     };
     let mut words = Vec::new();
     let answer = {
-        let mut listen = std::pin::pin!(keep_tail(&mut errors, &mut words));
+        let mut listen = std::pin::pin!(keep_tail(errors, &mut words));
         let mut answer = std::pin::pin!(answer);
         tokio::select! {
             () = &mut listen => answer.await,
@@ -131,8 +128,8 @@ pub async fn exchange<T: DeserializeOwned>(
     })
 }
 
-async fn keep_tail(errors: &mut (impl AsyncRead + Unpin), tail: &mut Vec<u8>) {
-    while let Ok(1..) = errors.read_buf(tail).await {
+async fn keep_tail(mut errors: &mut (dyn AsyncRead + Unpin), tail: &mut Vec<u8>) {
+    while let Ok(1..) = (&mut errors).read_buf(tail).await {
         tail.drain(..tail.len().saturating_sub(QUOTED));
     }
 }

@@ -9,7 +9,7 @@ use crate::rebuild::OldVolume;
 
 /// A static ensemble never waits with `nothing_to_do`.
 #[track_caller]
-fn await_healthy(resource: &Resource) -> Status {
+pub fn await_healthy(resource: &Resource) -> Status {
     let status = resource.until("three healthy voters and no step under way", |status| {
         let settled = items(&status["recentSteps"]).iter().all(|step| step["outcome"] != "pending");
         let is_idle = status.condition("Repairing")["status"] == "False";

@@ -13,7 +13,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    fn new(is_met: impl Into<Option<bool>>, result: String) -> Self {
+    pub fn new(is_met: impl Into<Option<bool>>, result: String) -> Self {
         Self { is_met: is_met.into(), result }
     }
 }
@@ -42,7 +42,7 @@ pub fn all() -> Vec<Case<Outcome>> {
     }
 }
 
-pub fn print(cases: &[Case<Outcome>], outcomes: &[Outcome]) {
-    println!("\n| Case | Maintenance | Target | Result |\n|---|---|---|---|");
+pub fn print(subject: &str, cases: &[Case<Outcome>], outcomes: &[Outcome]) {
+    println!("\n| Case | {subject} | Target | Result |\n|---|---|---|---|");
     cases.iter().zip(outcomes).for_each(|(case, outcome)| println!("{}", outcome.show(case)));
 }

@@ -17,7 +17,7 @@ use super::site::Pods;
 use super::volumes::Volumes;
 use crate::layers::cli::cluster::Cluster;
 use crate::layers::cli::recover::approval::{Choices, recover};
-use crate::layers::cli::recover::request::{Request, Route};
+use crate::layers::cli::recover::request::{Request, Route, decode};
 use crate::layers::cli::terminal::failure;
 use crate::layers::crd::{RECOVERY, ZookeeperEnsemble};
 use crate::layers::k8s::workload::read_workload;
@@ -102,7 +102,7 @@ async fn open<'a>(
                  the pod.",
                 claim.name
             )),
-            None => readers.request::<Option<Layout>>(&workload.set.pod_name(ordinal), &request).await,
+            None => readers.request(&workload.set.pod_name(ordinal), &request).await.and_then(decode::<Option<Layout>>),
         };
         (ordinal, found)
     };

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{AttachParams, DeleteParams, ListParams, PostParams, Preconditions};
 use kube::{Api, ResourceExt};
-use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::time::{Instant, sleep};
 use zk_exporter::process::duration::show;
 
@@ -40,13 +40,13 @@ pub fn settled<T>(what: &str, outcome: Result<T, ApiError>) -> Result<(), String
 }
 
 impl Readers {
-    pub async fn request<T: DeserializeOwned>(&self, member: &str, request: &Request) -> Result<T, String> {
+    pub async fn request(&self, member: &str, request: &Request) -> Result<Value, String> {
         let name = self.start(member).await?;
         let params = AttachParams::default().container(READER_CONTAINER).stdin(true);
         let process = bounded(CALL_TIMEOUT, self.pods.exec(&name, ["zk-autopilot", SUBCOMMAND], &params)).await;
         let mut process = process.map_err(|error| format!("Cannot run a command in pod {name}: {error}."))?;
         let ((input, output), errors) =
-            process.stdin().zip(process.stdout()).zip(process.stderr()).ok_or("The command has no streams.")?;
+            &mut process.stdin().zip(process.stdout()).zip(process.stderr()).ok_or("The command has no streams.")?;
         exchange(&format!("Pod {name}"), Streams { input, output, errors }, request, self.wait).await
     }
 

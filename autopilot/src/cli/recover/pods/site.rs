@@ -7,13 +7,12 @@ use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{Patch, PatchParams, PostParams};
 use kube::{Api, ResourceExt};
-use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::objects::reader_name;
 use super::readers::{Readers, node_of, settled};
 use crate::layers::cli::cluster::Cluster;
-use crate::layers::cli::recover::request::{Place, Query, Request, Route};
+use crate::layers::cli::recover::request::{Place, Query, Request, Route, decode};
 use crate::layers::cli::recover::text::{Voice, identity};
 use crate::layers::crd::RECOVERY;
 use crate::layers::k8s::workload::{SetFacts, pravega, solr};
@@ -57,7 +56,7 @@ impl Pods<'_> {
     }
 
     /// The person may have no route to the pods, so a reader asks them.
-    async fn ask<T: DeserializeOwned>(&self, query: Query) -> Result<T, String> {
+    async fn ask(&self, query: Query) -> Result<Value, String> {
         let mut route = self.route.clone();
         for Declared { name, address, .. } in &self.members {
             let ip = self.readers.get(name).await?.and_then(|pod| self.facts().pod(&pod)?.1.pod.ip);
@@ -119,14 +118,14 @@ impl Site for Pods<'_> {
     }
 
     async fn probe(&self) -> Result<Vec<State>, String> {
-        self.ask(Query::Probe).await
+        decode(self.ask(Query::Probe).await?)
     }
 
     async fn inspect(&self, member: &str) -> Result<Disk, String> {
         if !self.has_volumes(member) {
             return self.faults.get(member).cloned().map_or(Ok(Disk { is_absent: true, ..Disk::default() }), Err);
         }
-        let disk = self.readers.request(member, &Request::Inspect(Place::Pod(self.files.clone()))).await?;
+        let disk = decode(self.readers.request(member, &Request::Inspect(Place::Pod(self.files.clone()))).await?)?;
         let statuses = self.readers.get(member).await?.and_then(|pod| pod.status?.container_statuses);
         let server = statuses.into_iter().flatten().find(|status| status.name == self.facts().container);
         Ok(Disk { is_running: server.is_some_and(|it| it.state.is_some_and(|state| state.running.is_some())), ..disk })
@@ -139,7 +138,7 @@ impl Site for Pods<'_> {
             self.with_volumes.borrow_mut().push(member.to_owned());
         }
         let request = Request::Change(Place::Pod(self.files.clone()), record.clone(), change.clone());
-        let changed: Changed = self.readers.request(member, &request).await?;
+        let changed: Changed = decode(self.readers.request(member, &request).await?)?;
         match change {
             Change::Stop if changed.is_held => self.stop(member).await?,
             Change::Start => self.start(member).await?,
@@ -149,11 +148,11 @@ impl Site for Pods<'_> {
     }
 
     async fn write_through(&self, members: &[String]) -> Result<(), String> {
-        self.ask(Query::WriteThrough(members.to_vec())).await
+        decode(self.ask(Query::WriteThrough(members.to_vec())).await?)
     }
 
     async fn add(&self, line: &str) -> Result<(), String> {
-        self.ask(Query::Add(line.to_owned())).await
+        decode(self.ask(Query::Add(line.to_owned())).await?)
     }
 
     /// pravega's operator writes `CLUSTER_SIZE` only for a resize of its own. Left too low, it would make each pod
@@ -163,7 +162,10 @@ impl Site for Pods<'_> {
         let size = self.pravega_replicas.and(scaled).map(|pod| self.replicas_with(pod)).transpose()?;
         let znode =
             size.map(|size| (format!("/zookeeper-operator/{}", self.facts().name), format!("CLUSTER_SIZE={size}")));
-        self.ask(Query::Conclude { members: members.to_vec(), record: record.clone(), by: identity(), znode }).await
+        decode(
+            self.ask(Query::Conclude { members: members.to_vec(), record: record.clone(), by: identity(), znode })
+                .await?,
+        )
     }
 
     /// pravega's operator does not resize without a quorum, and would undo a resize that its resource does not ask for.

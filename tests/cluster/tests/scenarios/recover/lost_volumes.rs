@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use zk_cluster::{Ensemble, Install, Load, Workload, eventually, items, kubectl};
 
 use super::{arguments, assert_nothing_is_left, propose, recover, written};
+use crate::bitnami::await_healthy;
 
 fn lose_volumes(ensemble: &Ensemble, lost: [u32; 2], replicas: u32) {
     ensemble.resize(0).ok();
@@ -19,7 +20,8 @@ fn lose_volumes(ensemble: &Ensemble, lost: [u32; 2], replicas: u32) {
 fn bitnamis_empty_majority_gives_way_to_a_retained_volume_for_a_person_with_only_the_role() {
     let _install = Install::shared();
     let ensemble = Ensemble::start("recover-bitnami", Workload::bitnami());
-    let resource = ensemble.entrust(json!({"mode": "Observe"}));
+    let resource = ensemble.declare(json!({"mode": "Observe"}));
+    await_healthy(&resource);
     let written = written(&ensemble);
     lose_volumes(&ensemble, [0, 1], 2);
     eventually("the empty members to serve", || ensemble.member(0).ask("put", &["/since", "x"]).is_ok());
@@ -40,7 +42,7 @@ fn bitnamis_empty_majority_gives_way_to_a_retained_volume_for_a_person_with_only
     recover(&ensemble, &flags, "refill");
     Load::assert_held(&ensemble.members(), &written);
     assert!(ensemble.member(0).ask("get", &["/since"]).is_err());
-    resource.await_healthy(3);
+    await_healthy(&resource);
 }
 
 /// The survivor is not Ready without a quorum, so the StatefulSet makes no other pod.

@@ -18,8 +18,7 @@ pub(super) struct Gone {
 
 impl Gone {
     pub fn contains(&self, recorded: &BTreeSet<String>, address: &Address) -> bool {
-        let address = address.to_string();
-        recorded.contains(&address) && !self.cleared.contains(&address)
+        entries_for(recorded, address).any(|entry| !self.cleared.contains(entry))
     }
 
     /// Those that answer, and do not serve this ensemble. The verdict takes them for the ensemble if they are the most.
@@ -37,7 +36,8 @@ impl Gone {
         {
             self.epoch = leader.zxid.map_or(self.epoch, |zxid| zxid.epoch());
             let is_back = |member: &&Member| is_well(assessment, member) && member.znodes == leader.znodes;
-            self.cleared.extend(others.into_iter().filter(is_back).map(|member| member.address.to_string()));
+            let back = others.into_iter().filter(is_back);
+            self.cleared.extend(back.flat_map(|member| entries_for(recorded, &member.address)).cloned());
         }
         returned
     }
@@ -45,4 +45,10 @@ impl Gone {
     pub fn is_behind(&self, leader: &Member) -> bool {
         leader.zxid.is_some_and(|zxid| zxid.epoch() < self.epoch)
     }
+}
+
+/// The person may have left the domain off the name.
+fn entries_for<'a>(recorded: &'a BTreeSet<String>, address: &'a Address) -> impl Iterator<Item = &'a String> {
+    let is_same = |gone: Address| gone.port == address.port && gone.host.resembles(&address.host);
+    recorded.iter().filter(move |entry| entry.parse().is_ok_and(is_same))
 }

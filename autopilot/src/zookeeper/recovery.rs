@@ -9,15 +9,16 @@ use zk_exporter::assess::{CanaryOutcome, Member, Quorum, Standing, Verdict};
 use zk_exporter::discover::Target;
 use zk_exporter::membership::{Membership, Server};
 use zk_exporter::survey::{Survey, SurveyOptions};
-use zookeeper_client::Error;
 
 use super::client::{LiveClient, LiveSession};
+use super::errors::ledger_failure;
 use super::reconfig::reconfigure;
 use crate::layers::engine::{Outcome, ZkClient, ZkSession, new_history};
 use crate::layers::journal::{Entry, LEDGER_UNREADABLE, Ledger};
 use crate::layers::model::{Action, Wait, WaitKind};
 use crate::layers::planner::session_server;
 use crate::layers::recovery::{Comparison, Conclusion, Record, State};
+use crate::layers::track::QUORUM_LOST;
 
 const SESSION_TIMEOUT: Duration = Duration::from_secs(10);
 /// Members can be compared only at a probe that finds them at one zxid.
@@ -87,11 +88,11 @@ impl Reach {
         let (verdict, comparison) = self.compare(members).await?;
         let session = self.open(&verdict).await.map_err(|wait| wait.message)?;
         let recorded = async {
-            if let Some((path, data)) = znode {
-                match session.session.bounded(session.session.client().set_data(path, data.as_bytes(), None)).await {
-                    Ok(_) | Err(Error::NoNode) => {}
-                    Err(error) => return Err(super::errors::ledger_failure(error)),
-                }
+            if let Some((path, data)) = znode
+                && session.read_other(path).await?.is_some_and(|held| held.trim_ascii() != data.as_bytes())
+            {
+                let written = session.session.client().set_data(path, data.as_bytes(), None);
+                session.session.bounded(written).await.map_err(ledger_failure)?;
             }
             self.record(&session, record, by).await
         };
@@ -150,7 +151,7 @@ impl Reach {
 
     async fn open(&self, verdict: &Verdict) -> Result<LiveSession, Wait> {
         let server = session_server(verdict, None, |member| verdict.is_stalled(member));
-        let server = server.ok_or_else(|| crate::layers::track::QUORUM_LOST.because("No member serves."))?;
+        let server = server.ok_or_else(|| QUORUM_LOST.because("No member serves."))?;
         Ok(LiveClient::default().open(server, &self.access, SESSION_TIMEOUT).await?.leaving_acls())
     }
 }

@@ -43,7 +43,8 @@ pub async fn recover(site: &impl Site, choices: &Choices) -> Result<(), Failure>
         }
     }
     let record = offer.record().map_err(|why| failure(why))?.clone();
-    let cut_off = |why| failure(&format!("{why}\nRun the same command again, with --approve {id}, to carry on."));
+    let cut_off =
+        |why| failure(&format!("{why}\nRun the same command again. It carries recovery {id} on, or proposes anew."));
     let recovered = Box::pin(carry_out(site, record.clone(), choices.wait)).await.map_err(cut_off)?;
     choices.voice.say(&text::outcome(&record, &recovered));
     match recovered.conclusion.map(|conclusion| conclusion.comparison) {

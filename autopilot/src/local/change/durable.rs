@@ -30,11 +30,15 @@ pub fn create(path: &Path, contents: &[u8]) -> Result<(), String> {
 
 /// With any that are missing above it.
 pub fn create_directory(path: &Path) -> Result<(), String> {
+    create_directory_like(path, parent_of(path))
+}
+
+pub fn create_directory_like(path: &Path, like: &Path) -> Result<(), String> {
     if path.is_dir() || parent_of(path) == path {
         return Ok(());
     }
     create_directory(parent_of(path))?;
-    let made = fs::create_dir(path).and_then(|()| hand_over(&open_directory(path)?, parent_of(path), 0o7777));
+    let made = fs::create_dir(path).and_then(|()| hand_over(&open_directory(path)?, like, 0o7777));
     // A server that is starting makes the same directories.
     let made = made.or_else(|error| if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) });
     made.map_err(failed("create", path)).and_then(|()| sync_directory(parent_of(path)))

@@ -56,7 +56,7 @@ impl Installation {
     fn draft_copy(&self, originals: &[PathBuf; 2], drafts: &[PathBuf; 2], zxid: u64) -> Result<(), String> {
         // A snapshot is of use only with the logs that were written while it was taken, so the logs come last.
         for (are_logs, (original, draft)) in [false, true].into_iter().zip(originals.iter().zip(drafts)) {
-            durable::create_directory(draft)?;
+            durable::create_directory_like(draft, original)?;
             let is_wanted = |file: &&PathBuf| file.is_file() && name_of(file).starts_with("log.") == are_logs;
             for file in entries(original).map_err(failed("list", original))?.iter().filter(is_wanted) {
                 if name_of(file) != HOLD {

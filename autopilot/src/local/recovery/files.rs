@@ -1,14 +1,17 @@
 //! Where a member's files are, and what they show to a recovery.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{AccessFlags, access, geteuid};
 use serde::{Deserialize, Serialize};
 use zk_exporter::probe::Zxid;
 
 use super::record;
+use crate::layers::local::change::durable::target_of;
 use crate::layers::local::config::Installation;
 use crate::layers::local::data::load::Loaded;
-use crate::layers::local::disk::read_small;
+use crate::layers::local::disk::{parent_of, read_small, shown};
 use crate::layers::model::{Lines, Obstacle, ObstacleKind, Room};
 use crate::layers::recovery::{Condition, ConfigForm, Disk};
 
@@ -54,6 +57,9 @@ impl Files {
         if let Some(space) = installation.spaces().iter().flatten().find(|space| space.room == Room::Full) {
             return Err(format!("The disk of {} is full. Make room.", space.directory));
         }
+        if let Some(why) = installation.doubt_of_stop() {
+            return Err(format!("Cannot tell whether the member runs: {why}."));
+        }
         let data = installation.load_data(0);
         let last_zxid = data.files.last_zxid.unwrap_or(Zxid(0));
         let epoch = |file: Option<i64>| file.and_then(|it| it.try_into().ok()).unwrap_or(0).max(last_zxid.epoch());
@@ -81,9 +87,28 @@ impl Files {
             znodes: data.files.znodes,
             cannot_copy: installation.check_copy().err(),
             cannot_move: installation.check_set_aside().err(),
+            cannot_rewrite: check_rights(&installation).err(),
+            is_roots: is_roots(&installation),
             record: record::read(&installation)?,
         })
     }
+}
+
+/// A new file must get the owner of the one that it replaces.
+fn check_rights(installation: &Installation) -> Result<(), String> {
+    for file in [&installation.path].into_iter().chain(&installation.dynamic_file).map(|it| target_of(it)) {
+        let Ok(metadata) = file.metadata() else { continue };
+        let is_ours = geteuid().is_root() || metadata.uid() == geteuid().as_raw();
+        if !is_ours || access(parent_of(&file), AccessFlags::W_OK).is_err() {
+            return Err(format!("It needs new server lines, and {} cannot be replaced by this user.", shown(&file)));
+        }
+    }
+    Ok(())
+}
+
+fn is_roots(installation: &Installation) -> bool {
+    let owner = |directory: &PathBuf| directory.ancestors().find_map(|it| it.metadata().ok()).map(|it| it.uid());
+    geteuid().is_root() && installation.directories().iter().flatten().any(|it| owner(it) == Some(0))
 }
 
 fn condition(data: &Loaded) -> Result<Condition, String> {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::record;
 use crate::layers::local::change::durable::failed;
 use crate::layers::local::config::{Installation, properties};
 use crate::layers::local::data::listing::VERSION_DIR;
@@ -37,7 +38,7 @@ impl Layout {
         mounts.iter().try_for_each(|mount| walk(mount, DEPTH, &mut paths))?;
         let named = |name: &'static str| paths.iter().filter(move |path| name_of(path) == name).unique();
         let directories = named(VERSION_DIR).map(|path| parent_of(path)).collect_vec();
-        let is_data_dir = |directory: &Path| directory.join("myid").exists();
+        let is_data_dir = |directory: &Path| ["myid", record::FILE].iter().any(|name| directory.join(name).exists());
         let (data_dir, log_dir) = match directories[..] {
             [] => return Ok(None),
             [only] if is_data_dir(only) || named("myid").next().is_none() => (only, only),

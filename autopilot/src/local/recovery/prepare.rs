@@ -1,9 +1,8 @@
 //! Making a held member ready to start. Doing it again changes nothing, and finishes what a crash has cut off.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use itertools::Itertools;
 use zk_exporter::membership::Membership;
 
 use super::files::Files;
@@ -11,7 +10,7 @@ use crate::layers::local::change::durable::{self, failed, target_of};
 use crate::layers::local::change::rewrite::keep_copy;
 use crate::layers::local::config::{Installation, properties};
 use crate::layers::local::data::listing::HOLD;
-use crate::layers::local::disk::{entries, name_of, number_in, read_small, with_suffix};
+use crate::layers::local::disk::{entries, is_same_file, name_of, number_in, parent_of, read_small, with_suffix};
 use crate::layers::model::{Lines, server_lines};
 use crate::layers::recovery::Preparation;
 
@@ -22,14 +21,16 @@ impl Files {
             (preparation, self.read());
         let [snapshots, logs] = installation.directories()?;
         if *sets_data_aside {
-            // File by file, since the directory has the hold. Without snapshots, a purge would delete the logs.
-            for directory in [&logs, &snapshots].into_iter().dedup() {
-                let files = entries(directory).map_err(failed("list", directory))?;
-                files
-                    .iter()
-                    .filter(|file| name_of(file) != HOLD)
-                    .try_for_each(|it| move_aside(directory, it, suffix))?;
+            // File by file, since the directory has the hold.
+            for (directory, links) in installation.link_directories()? {
+                for place in [&links, &directory] {
+                    let files = entries(place).map_err(failed("list", place))?;
+                    let mut files = files.iter().filter(|file| name_of(file) != HOLD);
+                    files.try_for_each(|file| move_aside(&directory, file, suffix))?;
+                }
             }
+        } else {
+            installation.undo_purge()?;
         }
         if let Some(epochs) = epochs {
             let last_log = installation.listing().map_err(|obstacle| obstacle.message)?.logs.pop().map(|it| it.path);
@@ -67,14 +68,19 @@ impl Files {
     }
 }
 
-/// A name that is taken there is that of a file which a starting server has made since.
+/// A name that is taken there is that of a link to this file, or of one that a starting server has since made again.
 fn move_aside(directory: &Path, file: &Path, suffix: &str) -> Result<(), String> {
     let aside = with_suffix(&target_of(directory), suffix);
-    durable::create_directory(&aside)?;
-    let names = std::iter::successors(Some(aside.join(name_of(file))), |name| Some(with_suffix(name, "~")));
-    let free: Option<PathBuf> = names.into_iter().find(|name| name.symlink_metadata().is_err());
-    durable::rename(file, &free.unwrap_or_default())?;
-    durable::sync_directory(directory)
+    durable::create_directory_like(&aside, directory)?;
+    let mut place = aside.join(name_of(file));
+    while place.symlink_metadata().is_ok() {
+        if is_same_file(&place, file).unwrap_or(false) {
+            return fs::remove_file(file).map_err(failed("move", file)).and(durable::sync_directory(parent_of(file)));
+        }
+        place = with_suffix(&place, "~");
+    }
+    durable::rename(file, &place)?;
+    durable::sync_directory(parent_of(file))
 }
 
 /// A lone voter would otherwise start standalone, keep its epoch, and never take in another member.

@@ -9,7 +9,7 @@ use crate::layers::local::config::Installation;
 use crate::layers::local::disk::{if_present, read_small, shown};
 use crate::layers::recovery::{RECORD_FORMAT, Record};
 
-const FILE: &str = "zk-autopilot-recovery.json";
+pub const FILE: &str = "zk-autopilot-recovery.json";
 
 #[derive(Serialize, Deserialize)]
 struct Stored<T> {

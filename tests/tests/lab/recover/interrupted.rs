@@ -58,7 +58,7 @@ async fn cut_off_with_all_held(version: &str) -> (Outage, String) {
     fs::create_dir(&obstacle).unwrap();
     let (code, output) = outage.spawn(&["--approve", &id]).finish().await;
     assert_eq!(code, 69);
-    assert_says(output, &["acceptedEpoch", &format!("--approve {id}, to carry on")]);
+    assert_says(output, &["acceptedEpoch", &format!("carries recovery {id} on")]);
     fs::remove_dir(obstacle).unwrap();
     (outage, id)
 }

@@ -12,7 +12,7 @@ use zk_exporter::process::Failure;
 
 use super::objects::Templates;
 use super::readers::Readers;
-use super::rights::require_rights;
+use super::rights::{PRAVEGA, SOLR, require_rights};
 use super::site::Pods;
 use super::volumes::Volumes;
 use crate::layers::cli::cluster::Cluster;
@@ -37,8 +37,11 @@ pub async fn recover_pods(cluster: Cluster, name: &str, options: Options, choice
     let resource = cluster.ensemble(name).await.map_err(|error| cluster.unreadable(name, &error))?;
     let listed = || failure(&format!("{name} lists its members, so they are on hosts; give --members and --via"));
     let set_name = resource.spec.set_name().ok_or_else(listed)?;
-    require_rights(&cluster).await.map_err(|why| failure(&why))?;
     let (workload, pravega) = read_workload(&cluster.client, &cluster.namespace, &resource.spec).await;
+    let solr_cloud = pravega.iter().flatten().find_map(|it| it.solr_cloud.clone());
+    let owners = [(resource.spec.pravega.is_some(), PRAVEGA), (solr_cloud.is_some(), SOLR)];
+    let owners = owners.into_iter().filter_map(|(is_there, owner)| is_there.then_some(owner));
+    require_rights(&cluster, owners).await.map_err(|why| failure(&why))?;
     let set = SetLayout::of(&resource.spec, &workload, &pravega).map_err(|wait| failure(&wait.message))?;
     let set = set.ok_or_else(listed)?;
 
@@ -65,7 +68,6 @@ pub async fn recover_pods(cluster: Cluster, name: &str, options: Options, choice
     let pods = Api::namespaced(cluster.client.clone(), &cluster.namespace);
     let readers = Readers { pods, templates, user: Default::default(), wait: choices.wait };
     let outcome = async {
-        let solr_cloud = pravega.iter().flatten().find_map(|it| it.solr_cloud.clone());
         let site = Box::pin(open(&cluster, &resource, &set, &readers, &options, &choices)).await;
         recover(&Pods { solr_cloud, ..site.map_err(|why| failure(&why))? }, &choices).await
     };
@@ -138,6 +140,7 @@ async fn open<'a>(
         readers,
         members,
         files: volumes.files()?,
+        are_voters_guessed: volumes.are_voters_guessed()?,
         route,
         with_volumes: readable.collect::<Vec<_>>().into(),
         faults,
@@ -161,7 +164,8 @@ async fn controllers_image(cluster: &Cluster) -> Result<String, Failure> {
     let mut images = found.filter_map(|it| it.spec?.template.spec?.containers.into_iter().next()?.image);
     images.next().ok_or_else(|| {
         Failure::Usage(format!(
-            "no controller can be seen in namespace {HOME}; give the image that it runs with --image"
+            "the controller's Deployment is not in namespace {HOME}, or you may not see it there; give the image that it \
+             runs with --image"
         ))
     })
 }

@@ -53,12 +53,14 @@ impl Readers {
     /// One that an earlier run has left is used again.
     async fn start(&self, member: &str) -> Result<String, String> {
         let (name, user) = (reader_name(member), self.user.get());
+        let is_new = Cell::new(false);
         let is_running = async |found: Option<Pod>| {
             let Some(pod) = found else {
                 let beside = self.get(member).await?;
                 let reader = self.templates.reader(member, beside.as_ref().and_then(node_of), user);
                 let reader = serde_json::from_value(reader).map_err(|error| error.to_string())?;
                 let created = bounded(CALL_TIMEOUT, self.pods.create(&PostParams::default(), &reader)).await;
+                is_new.set(true);
                 return settled(&format!("make pod {name}"), created).map(|()| false);
             };
             let container = pod.spec.iter().flat_map(|spec| &spec.containers).find(|it| it.name == READER_CONTAINER);
@@ -71,6 +73,10 @@ impl Readers {
                     Err(format!("Pod {name} is in the way, and not ours."))
                 }
                 _ if pod.metadata.deletion_timestamp.is_some() => Ok(false),
+                Some("Failed") if is_new.get() => Err(format!(
+                    "Pod {name} has failed. Its image, {}, must be of this release: give one with --image.",
+                    self.templates.image
+                )),
                 Some("Running") if fits => Ok(true),
                 Some("Pending") | None if fits => Ok(false),
                 _ => self.delete(&pod).await.map(|()| false),

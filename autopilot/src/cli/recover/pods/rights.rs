@@ -8,8 +8,14 @@ use kube::api::PostParams;
 use crate::layers::cli::cluster::Cluster;
 use crate::layers::k8s::{CALL_TIMEOUT, bounded};
 
-/// The group, the resource and the verb. Those that come first in any case are left out.
-const RIGHTS: [(&str, &str, &str); 7] = [
+/// The group, the resource and the verb.
+type Right = (&'static str, &'static str, &'static str);
+
+pub const PRAVEGA: Right = ("zookeeper.pravega.io", "zookeeperclusters", "patch");
+pub const SOLR: Right = ("solr.apache.org", "solrclouds", "patch");
+
+/// Those that are used before any change are left out.
+const RIGHTS: [Right; 7] = [
     ("", "pods", "create"),
     ("", "pods", "delete"),
     ("", "pods/exec", "create"),
@@ -19,8 +25,11 @@ const RIGHTS: [(&str, &str, &str); 7] = [
     ("zk-autopilot.dev", "zookeeperensembles", "patch"),
 ];
 
-pub async fn require_rights(Cluster { client, namespace }: &Cluster) -> Result<(), String> {
-    let lack = async |(group, resource, verb): (&str, &str, &str)| {
+pub async fn require_rights(
+    Cluster { client, namespace }: &Cluster,
+    further: impl Iterator<Item = Right>,
+) -> Result<(), String> {
+    let lack = async |(group, resource, verb): Right| {
         let mut path = resource.split('/').map(str::to_owned);
         let attributes = ResourceAttributes {
             namespace: Some(namespace.clone()),
@@ -35,7 +44,10 @@ pub async fn require_rights(Cluster { client, namespace }: &Cluster) -> Result<(
         let answer = bounded(CALL_TIMEOUT, reviews.create(&PostParams::default(), &review)).await.ok()?;
         (!answer.status?.allowed).then(|| format!("{verb} {resource}"))
     };
-    match Vec::from_iter(join_all(RIGHTS.map(lack)).await.into_iter().flatten()).join(", ").as_str() {
+    match Vec::from_iter(join_all(RIGHTS.into_iter().chain(further).map(lack)).await.into_iter().flatten())
+        .join(", ")
+        .as_str()
+    {
         "" => Ok(()),
         lacking => Err(format!(
             "you may not {lacking} in {namespace}. Have the role given to you: kubectl create rolebinding -n \

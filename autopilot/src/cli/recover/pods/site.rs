@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::Pod;
@@ -18,7 +19,7 @@ use crate::layers::crd::RECOVERY;
 use crate::layers::k8s::workload::{SetFacts, pravega, solr};
 use crate::layers::k8s::{CALL_TIMEOUT, bounded};
 use crate::layers::local::Files;
-use crate::layers::recovery::{Change, Changed, Conclusion, Declared, Disk, Record, Site, State, Step};
+use crate::layers::recovery::{Change, Changed, Conclusion, Declared, Disk, Record, Site, State};
 
 pub struct Pods<'a> {
     pub cluster: &'a Cluster,
@@ -26,6 +27,8 @@ pub struct Pods<'a> {
     pub readers: &'a Readers,
     pub members: Vec<Declared>,
     pub files: Files,
+    /// Nothing is then certain about what a quorum has acknowledged.
+    pub are_voters_guessed: bool,
     pub route: Route,
     /// The pods whose volumes can be read.
     pub with_volumes: RefCell<Vec<String>>,
@@ -49,6 +52,12 @@ impl Pods<'_> {
 
     fn ordinal(&self, pod: &str) -> Result<u32, String> {
         self.facts().ordinal(pod).ok_or_else(|| format!("{pod} is no pod of StatefulSet {}.", self.facts().name))
+    }
+
+    /// As they are now.
+    async fn ordinals(&self) -> Result<Range<u32>, String> {
+        let set = bounded(CALL_TIMEOUT, self.sets().get(&self.facts().name)).await;
+        Ok(SetFacts::of(&set.map_err(|error| format!("Cannot read the StatefulSet: {error}."))?).ordinals)
     }
 
     fn has_volumes(&self, pod: &str) -> bool {
@@ -75,11 +84,7 @@ impl Pods<'_> {
     /// Returns once the pod has a node.
     async fn schedule(&self, name: &str) -> Result<(), String> {
         let (ordinal, templates, params) = (self.ordinal(name)?, &self.readers.templates, PostParams::default());
-        let set = bounded(CALL_TIMEOUT, self.sets().get(&self.facts().name)).await;
-        if !SetFacts::of(&set.map_err(|error| format!("Cannot read its StatefulSet: {error}."))?)
-            .ordinals
-            .contains(&ordinal)
-        {
+        if !self.ordinals().await?.contains(&ordinal) {
             return Err("Something has lowered the replicas, so that it may not run. Pause what sets them, such as a \
                         GitOps sync or an operator, and raise them again."
                 .to_owned());
@@ -106,10 +111,6 @@ impl Pods<'_> {
             _ => Ok(()),
         }
     }
-
-    fn replicas_with(&self, pod: &str) -> Result<u32, String> {
-        Ok(self.ordinal(pod)?.saturating_sub(self.facts().ordinals.start) + 1)
-    }
 }
 
 impl Site for Pods<'_> {
@@ -125,7 +126,9 @@ impl Site for Pods<'_> {
         if !self.has_volumes(member) {
             return self.faults.get(member).cloned().map_or(Ok(Disk { is_absent: true, ..Disk::default() }), Err);
         }
-        let disk = decode(self.readers.request(member, &Request::Inspect(Place::Pod(self.files.clone()))).await?)?;
+        let mut disk: Disk =
+            decode(self.readers.request(member, &Request::Inspect(Place::Pod(self.files.clone()))).await?)?;
+        disk.may_have_forgotten |= self.are_voters_guessed;
         let statuses = self.readers.get(member).await?.and_then(|pod| pod.status?.container_statuses);
         let server = statuses.into_iter().flatten().find(|status| status.name == self.facts().container);
         Ok(Disk { is_running: server.is_some_and(|it| it.state.is_some_and(|state| state.running.is_some())), ..disk })
@@ -158,10 +161,9 @@ impl Site for Pods<'_> {
     /// pravega's operator writes `CLUSTER_SIZE` only for a resize of its own. Left too low, it would make each pod
     /// above it leave the config as it stops.
     async fn conclude(&self, members: &[String], record: &Record) -> Result<Conclusion, String> {
-        let scaled = record.steps.iter().find_map(|step| if let Step::Scale(pod) = step { Some(pod) } else { None });
-        let size = self.pravega_replicas.and(scaled).map(|pod| self.replicas_with(pod)).transpose()?;
-        let znode =
-            size.map(|size| (format!("/zookeeper-operator/{}", self.facts().name), format!("CLUSTER_SIZE={size}")));
+        let (size, path) = (self.ordinals().await?.len(), format!("/zookeeper-operator/{}", self.facts().name));
+        let is_resized = self.pravega_replicas.is_some_and(|wanted| wanted as usize <= size);
+        let znode = is_resized.then(|| (path, format!("CLUSTER_SIZE={size}")));
         decode(
             self.ask(Query::Conclude { members: members.to_vec(), record: record.clone(), by: identity(), znode })
                 .await?,
@@ -171,7 +173,9 @@ impl Site for Pods<'_> {
     /// pravega's operator does not resize without a quorum, and would undo a resize that its resource does not ask for.
     async fn scale(&self, up_to: &str) -> Result<(), String> {
         let (Cluster { client, namespace }, name, params) = (self.cluster, &self.facts().name, PatchParams::default());
-        let (count, refused) = (self.replicas_with(up_to)?, |error| format!("Cannot raise the replicas: {error}."));
+        let (count, refused) = (self.ordinal(up_to)?.saturating_sub(self.facts().ordinals.start) + 1, |error| {
+            format!("Cannot raise the replicas: {error}.")
+        });
         let replicas = json!({"spec": {"replicas": count}});
         if self.pravega_replicas.is_some_and(|now| now < count) {
             let of_solr =
@@ -180,7 +184,7 @@ impl Site for Pods<'_> {
                 bounded(CALL_TIMEOUT, api.patch(name, &params, &Patch::Merge(patch))).await.map_err(refused)?;
             }
         }
-        if self.facts().ordinals.len() >= count as usize {
+        if self.ordinals().await?.len() >= count as usize {
             return Ok(());
         }
         bounded(CALL_TIMEOUT, self.sets().patch_scale(name, &params, &Patch::Merge(replicas)))

@@ -35,7 +35,7 @@ impl Volumes<'_> {
     pub fn members(&self, gone: &[String]) -> Result<Vec<Declared>, String> {
         let (workload, set) = (self.set.workload, &self.set.workload.set);
         let existing = workload.pods.keys().chain(workload.claims.keys().map(|(ordinal, _)| ordinal)).copied();
-        let expected = if self.layout()?.config.is_some() { BTreeSet::new() } else { self.voters() };
+        let expected = if self.layout()?.config.is_some() { BTreeSet::new() } else { self.voters()? };
         let near = |ordinal: &u32| ordinal.abs_diff(set.ordinals.start) < MAX_MEMBERS as u32;
         let end = existing.chain(expected).filter(near).map(|ordinal| ordinal + 1).fold(set.ordinals.end, u32::max);
         let hosts = self.layouts.iter().flat_map(|(_, layout)| &layout.hosts);
@@ -74,20 +74,34 @@ impl Volumes<'_> {
             let id = offset.saturating_add(ordinal.into());
             Ok(format!("server.{id}={}:2888:3888:{role}", self.address(ordinal)?.host))
         };
-        self.voters().into_iter().map(|ordinal| (ordinal, "participant")).chain(observers).map(line).collect()
+        self.voters()?.into_iter().map(|ordinal| (ordinal, "participant")).chain(observers).map(line).collect()
     }
 
-    /// Of a config that we cannot read: by the template's list, or as the controller last saw them, or the replicas.
-    fn voters(&self) -> BTreeSet<u32> {
-        let set = &self.set.workload.set;
+    pub fn are_voters_guessed(&self) -> Result<bool, String> {
+        Ok(self.layout()?.config.is_none() && self.known_voters()?.is_empty())
+    }
+
+    /// Of a config that we cannot read.
+    fn voters(&self) -> Result<BTreeSet<u32>, String> {
+        let known = self.known_voters()?;
+        let voters = if known.is_empty() { self.replicas().collect() } else { known };
+        Ok(voters.into_iter().filter(|&ordinal| !self.is_observer(ordinal)).collect())
+    }
+
+    /// By the template's list, or else as the controller last saw them.
+    fn known_voters(&self) -> Result<BTreeSet<u32>, String> {
+        let (set, status) = (&self.set.workload.set, self.resource.status.clone().unwrap_or_default());
         let list = self.templates.container().env.into_iter().flatten().find(|it| it.name == "ZOO_SERVERS");
         let list = list.and_then(|variable| variable.value).unwrap_or_default();
-        let entries = list.split([' ', ',', '\n']).filter(|entry| !entry.contains(":observer"));
-        let listed = entries.filter_map(|entry| set.ordinal(entry.rsplit('=').next()?.split(['.', ':']).next()?));
-        let seen = self.resource.status.iter().flat_map(|status| &status.voter_pods).filter_map(|it| set.ordinal(it));
-        let sources: [BTreeSet<u32>; 3] = [listed.collect(), seen.collect(), self.replicas().collect()];
-        let voters = sources.into_iter().find(|voters| !voters.is_empty()).unwrap_or_default();
-        voters.into_iter().filter(|&ordinal| !self.is_observer(ordinal)).collect()
+        let entries = list.split([' ', ',', '\n']).filter(|entry| entry.contains(':') && !entry.contains(":observer"));
+        let listed = entries.filter_map(|entry| entry.rsplit('=').next()?.split(['.', ':']).next()).collect_vec();
+        let seen = status.voter_pods.iter().map(String::as_str).collect_vec();
+        let outside = || format!("not every voter is a pod of StatefulSet {}, so they cannot all be held", set.name);
+        if listed.is_empty() && !seen.is_empty() && status.voters.unsigned_abs() as usize > seen.len() {
+            return Err(outside());
+        }
+        let pods = if listed.is_empty() { seen } else { listed };
+        pods.into_iter().map(|pod| set.ordinal(pod).ok_or_else(outside)).collect()
     }
 
     fn replicas(&self) -> Range<u32> {

@@ -9,6 +9,7 @@ mod install;
 mod member_faults;
 mod pods;
 mod process;
+pub mod recovery;
 mod run;
 mod setup;
 mod world;

@@ -2,4 +2,5 @@
 
 mod checks;
 mod fidelity;
+mod recovery;
 mod seeds;

@@ -9,7 +9,7 @@ use zk_sim::simulate;
 /// A recommit, and those that the checker tells apart on members.
 const KINDS_OF_ACTION: usize = 10;
 
-fn setting(name: &str) -> Option<u64> {
+pub fn setting(name: &str) -> Option<u64> {
     let text = std::env::var(name).ok().filter(|text| !text.is_empty())?;
     Some(text.parse().unwrap_or_else(|_| panic!("{name} must be a number, not {text:?}")))
 }

@@ -32,6 +32,8 @@ pub struct History {
     /// The first and the last transaction that is known of each epoch.
     epochs: BTreeMap<i64, [Transaction; 2]>,
     last_change: Option<Transaction>,
+    /// The first zxid that only a log can have shown. Every later transaction has been noted too.
+    logged_from: Option<i64>,
 }
 
 impl History {
@@ -40,6 +42,9 @@ impl History {
         let [first, last] = self.epochs.entry(transaction.zxid >> 32).or_insert([transaction; 2]);
         (*first, *last) = (transaction.min(*first), transaction.max(*last));
         self.last_change = self.last_change.max(is_change.then_some(transaction));
+        if !is_change {
+            self.logged_from = Some(self.logged_from.map_or(transaction.zxid, |it| it.min(transaction.zxid)));
+        }
         if let (true, Some(&second)) = (self.epochs.len() > KEPT_EPOCHS, self.epochs.keys().nth(1)) {
             self.epochs.remove(&second);
         }
@@ -65,6 +70,21 @@ impl History {
     /// Whether it holds nothing from before the last change of `other`.
     pub fn began_after(&self, other: &Self) -> bool {
         other.last_change.is_some_and(|last| self.transactions().all(|it| it.millis > last.millis))
+    }
+
+    /// Whether its last change lies beyond all that `other` shows of that epoch. A snapshot shows no change that was
+    /// overwritten, so `other` may still have had it.
+    pub fn may_exceed(&self, other: &Self) -> bool {
+        let is_shown =
+            |it: Transaction| other.epochs.get(&(it.zxid >> 32)).is_some_and(|[_, last]| last.zxid >= it.zxid);
+        self.last_change.is_some_and(|change| !is_shown(change))
+    }
+
+    /// Whether the logs of `other` go on to a later epoch without its last change.
+    pub fn was_left_behind_by(&self, other: &Self) -> bool {
+        let logged = other.logged_from.zip(other.transactions().last());
+        let is_spanned = |it: Transaction| logged.is_some_and(|(first, last)| (first..last.zxid).contains(&it.zxid));
+        self.may_exceed(other) && self.last_change.is_some_and(is_spanned)
     }
 
     fn transactions(&self) -> impl Iterator<Item = Transaction> + Clone {

@@ -10,7 +10,7 @@ use zk_exporter::process::duration::show;
 use super::member::{State, listed};
 use super::record::Record;
 use super::site::{Change, Changed, Conclusion, Site};
-use super::step::Step;
+use super::step::{Preparation, Step};
 
 const POLL: Duration = Duration::from_millis(500);
 /// How often a member that we have started, and that is silent, is started again.
@@ -37,8 +37,11 @@ pub async fn carry_out(site: &impl Site, mut record: Record, wait: Duration) -> 
     }
     site.announce(None).await?;
     let finish = async |member: &str| {
-        let paths = change(site, member, &record, Change::Finish).await?.set_aside;
-        Ok::<_, String>(Vec::from_iter(paths.into_iter().map(|path| (member.to_owned(), path))))
+        let Changed { is_held, set_aside } = change(site, member, &record, Change::Finish).await?;
+        if is_held {
+            change(site, member, &record, Change::Release(Preparation::default())).await?;
+        }
+        Ok::<_, String>(Vec::from_iter(set_aside.into_iter().map(|path| (member.to_owned(), path))))
     };
     Ok(Recovered { conclusion, set_aside: try_join_all(record.touched().into_iter().map(finish)).await?.concat() })
 }
@@ -48,6 +51,8 @@ async fn change(site: &impl Site, member: &str, record: &Record, change: Change)
 }
 
 async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) -> Result<Option<Conclusion>, String> {
+    let await_write =
+        async |members| once_serving(site, record, members, wait, async || site.write_through(members).await).await;
     match step {
         Step::Copy(member) => drop(change(site, member, record, Change::Copy).await?),
         Step::Stop(member) => {
@@ -64,10 +69,13 @@ async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) ->
             }
             change(site, member, record, Change::Start).await?;
         }
-        Step::Await(members) => await_serving(site, record, members, wait).await?,
-        Step::Add(_, line) => persist(site, wait, async || site.add(line).await).await?,
+        Step::Await(members) => await_write(members).await?,
+        Step::Add(member, line) => {
+            let started = Vec::from_iter(record.has_started(member).then(|| member.clone()));
+            once_serving(site, record, &started, wait, async || site.add(line).await).await?;
+        }
         Step::Conclude(members) => {
-            await_serving(site, record, members, wait).await?;
+            await_write(members).await?;
             return persist(site, wait, async || site.conclude(members, record).await).await.map(Some);
         }
     }
@@ -87,24 +95,46 @@ async fn confirm(site: &impl Site, member: &str, zxid: u64) -> Result<(), String
     }
 }
 
-async fn await_serving(site: &impl Site, record: &Record, members: &[String], wait: Duration) -> Result<(), String> {
+/// Tries `then` whenever the members all serve.
+async fn once_serving<T>(
+    site: &impl Site,
+    record: &Record,
+    members: &[String],
+    wait: Duration,
+    then: impl AsyncFn() -> Result<T, String>,
+) -> Result<T, String> {
     let mut restarted = Instant::now();
-    let serve = async || {
+    let attempt = async || {
         let states = site.probe().await?;
         let seen = site.members().iter().map(|it| &it.name).zip(states).filter(|(name, _)| members.contains(name));
         let late = Vec::from_iter(seen.filter(|(_, state)| !matches!(state, State::Serving { ensemble: 0, .. })));
         if late.is_empty() {
-            return site.write_through(members).await;
+            return then().await;
         }
         if restarted.elapsed() >= RESTART_EVERY {
-            for (member, _) in late.iter().filter(|(it, state)| *state == State::Silent && record.has_started(it)) {
-                change(site, member, record, Change::Start).await?;
+            for (member, _) in late.iter().filter(|(_, state)| *state == State::Silent) {
+                restart(site, member, record).await?;
             }
             restarted = Instant::now();
         }
         Err(format!("Waiting for {} to serve. If that lasts, its log says why.", listed(late.iter().map(|it| it.0))))
     };
-    persist(site, wait, serve).await
+    persist(site, wait, attempt).await
+}
+
+/// A member that has joined and is yet to be added takes over a config that lacks it, and cannot start on that again.
+async fn restart(site: &impl Site, member: &str, record: &Record) -> Result<(), String> {
+    let Some(Preparation { lines, .. }) = record.preparation(member) else { return Ok(()) };
+    if record.steps.iter().any(|step| matches!(step, Step::Add(it, _) if it == member)) {
+        let disk = site.inspect(member).await.map_err(|why| format!("On {member}: {why}"))?;
+        if disk.has_bad_lines || disk.is_held {
+            let release = Change::Release(Preparation { lines: lines.clone(), ..Preparation::default() });
+            for step in [Change::Hold, Change::Stop, release] {
+                change(site, member, record, step).await?;
+            }
+        }
+    }
+    change(site, member, record, Change::Start).await.map(drop)
 }
 
 /// Says why it has not worked yet, whenever that changes.

@@ -22,9 +22,11 @@ pub(super) struct Present<'a> {
 
 impl<'a> Present<'a> {
     /// `configs` are all that were read, those of the surviving history first.
-    pub fn new(member: &'a Member, keeps_data: bool, configs: &[&Membership]) -> Option<Self> {
+    pub fn new(member: &'a Member, keeps_data: bool, configs: &[&Membership], gone: &[&Member]) -> Option<Self> {
         let (disk, id) = (member.disk()?, member.id(configs.iter().copied())?);
-        let mut lines = disk.config().into_iter().chain(configs.iter().copied()).filter_map(|it| it.servers.get(&id));
+        let lines = disk.config().into_iter().chain(configs.iter().copied()).filter_map(|it| it.servers.get(&id));
+        // A new host that has started under the id of one that is gone has taken over that one's line.
+        let mut lines = lines.filter(|line| member.is_at(line) || !gone.iter().any(|it| it.is_at(line)));
         let former = disk.former_line.as_deref().and_then(Server::parse);
         let own = &lines.next().cloned().or(former).or_else(|| like_the_others(id, member, configs.first()?))?;
         // A static file often has the wildcard for the member's own host.
@@ -45,10 +47,20 @@ impl<'a> Present<'a> {
         self.line.id
     }
 
+    /// Orders the pods of one StatefulSet.
+    pub fn ordinal(&self) -> (usize, &'a str) {
+        (self.member.name().len(), self.member.name())
+    }
+
     /// A new host may have been given the id of one that is gone.
     pub fn seat_in(&self, config: &Membership) -> Option<Seat> {
-        let is_here = |line: &Server| line.hosts().any(|host| host.resembles(&self.member.declared.address.host));
-        config.servers.get(&self.id()).filter(|it| it.is_same_peer(&self.line) || is_here(it)).map(|it| it.seat)
+        let line = config.servers.get(&self.id());
+        line.filter(|it| it.is_same_peer(&self.line) || self.member.is_at(it)).map(|it| it.seat)
+    }
+
+    /// Whether a sync with `survivor` might cut changes from its log.
+    pub fn may_exceed(&self, survivor: &Self) -> bool {
+        self.member.ensemble().is_none() && self.disk.history.may_exceed(&survivor.disk.history)
     }
 
     pub fn votes_in(&self, config: &Membership) -> bool {
@@ -63,12 +75,14 @@ impl<'a> Present<'a> {
     pub fn lines(&self, config: &Membership, form: ConfigForm) -> Option<Lines> {
         let mut lines = Membership { version: ConfigVersion(0), ..config.clone() };
         let seat = self.seat_in(config).unwrap_or(Seat::Observer);
-        let own = self.disk.config().and_then(|it| it.servers.get(&self.id())).filter(|_| form == ConfigForm::Static);
+        let own = self.disk.config().and_then(|it| it.servers.get(&self.id()));
+        let own = own.filter(|line| form == ConfigForm::Static && line.is_same_peer(&self.line));
         let listed = config.servers.get(&self.id()).filter(|line| line.is_same_peer(&self.line));
         lines.servers.insert(self.id(), own.or(listed).unwrap_or(&self.line).with_seat(seat));
         // A version above the others' would spread, or keep the member out.
         let fits = |held: &Membership| held.has_same_servers(&lines) && held.version <= config.version;
         let is_right = self.disk.config().is_some_and(fits) && !self.disk.has_bad_lines && self.disk.next.is_none();
+        let is_right = is_right && self.seat_in(config).is_some();
         (!is_right && form != ConfigForm::Generated).then_some(Lines(lines))
     }
 }
@@ -89,7 +103,7 @@ fn like_the_others(id: ServerId, member: &Member, config: &Membership) -> Option
     })
 }
 
-pub(super) fn ids<'a>(members: impl IntoIterator<Item = &'a Present<'a>>) -> BTreeSet<ServerId> {
+pub(super) fn ids<'a, 'b: 'a>(members: impl IntoIterator<Item = &'a Present<'b>>) -> BTreeSet<ServerId> {
     members.into_iter().map(Present::id).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use zk_exporter::discover::Address;
-use zk_exporter::membership::{Membership, ServerId};
+use zk_exporter::membership::{Membership, Server, ServerId};
 use zk_exporter::probe::Zxid;
 
 use super::record::Record;
@@ -139,17 +139,19 @@ impl Member {
         matches!(self.state, State::Serving { leads: true, .. })
     }
 
+    pub(super) fn is_at(&self, line: &Server) -> bool {
+        line.hosts().any(|host| host.resembles(&self.declared.address.host))
+    }
+
     /// Its `myid`, or where that went with its disk, the id that a config has for its address.
     pub fn id<'a>(&self, configs: impl IntoIterator<Item = &'a Membership>) -> Option<ServerId> {
-        let Address { host, port } = &self.declared.address;
+        let port = self.declared.address.port;
         self.disk()?.id.or_else(|| {
             configs.into_iter().find_map(|config| {
-                let here = config.servers.values().filter(|line| line.hosts().any(|it| it.resembles(host)));
+                let here = config.servers.values().filter(|line| self.is_at(line));
                 match Vec::from_iter(here)[..] {
                     [line] => Some(line.id),
-                    ref lines => {
-                        Some(lines.iter().find(|it| it.client.as_ref().is_some_and(|it| it.port == *port))?.id)
-                    }
+                    ref lines => Some(lines.iter().find(|it| it.client.as_ref().is_some_and(|it| it.port == port))?.id),
                 }
             })
         })

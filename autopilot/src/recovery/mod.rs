@@ -12,6 +12,7 @@ mod sides;
 mod site;
 mod step;
 mod steps;
+mod way;
 
 pub use carry_out::{Recovered, carry_out};
 pub use member::{Condition, ConfigForm, Declared, Disk, Member, State};
@@ -21,3 +22,4 @@ pub use resume::{latest_record, unfinished};
 pub use sides::{Side, sides};
 pub use site::{Change, Changed, Comparison, Conclusion, Site, inspect_all};
 pub use step::{Preparation, Step};
+pub use way::Way;

@@ -2,30 +2,17 @@
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use zk_exporter::membership::{Membership, majority};
+use zk_exporter::membership::majority;
 
-use super::config::{Present, committed, first_quorum, forced, ids};
+use super::config::{Present, committed, ids};
 use super::loss::{Loss, loss};
-use super::member::{Condition, ConfigForm, Member, State, listed};
+use super::member::{Condition, Member, State, listed};
 use super::record::Record;
 use super::resume::{command_key, latest_record};
 use super::sides::{Side, choose, sides};
 use super::step::Step;
-use super::steps::Plan;
+use super::way::{Way, gentlest};
 use crate::layers::model::hash_of;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-pub enum Way {
-    #[strum(to_string = "Start the voters on their own data")]
-    Start,
-    #[strum(to_string = "Bring the empty members back in an order that cannot outvote the survivor")]
-    Refill,
-    #[strum(to_string = "Force a quorum of the members that are left")]
-    Force,
-    #[strum(to_string = "Make the other members join the ensemble that serves")]
-    Join,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Proposal {
@@ -55,23 +42,20 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
     if side.serves() {
         require_a_fault(members, side, &others, keep.is_some())?;
     }
-    let present = present(members, side)?;
-    let (way, plan) = match side.serves().then(|| joining(&present)) {
-        Some(Ok(plan)) => (Way::Join, plan),
-        // A server that takes writes alone has them all whenever it is stopped, and can then be given a longer list.
-        Some(Err(why)) if others.is_empty() || side.members().iter().filter_map(|it| it.ensemble()).count() > 1 => {
-            return Err(why);
-        }
-        Some(Err(_)) => forcing(&present)?,
-        None => restarting(&present)?,
-    };
+    let present = present(members, side, &gone)?;
+    let (way, plan) = gentlest(&present, !others.is_empty())?;
     if way != Way::Start {
         require_all_accounted_for(members, &present, way)?;
     }
-    if let Some(member) = others.iter().flat_map(|side| side.members()).find(|member| {
-        member.ensemble().is_some() && plan.members.iter().all(|planned| planned.member.name() != member.name())
-    }) {
-        return Err(format!("{} serves another ensemble, and cannot join this one. Stop it first.", member.name()));
+    let strays = others.iter().flat_map(|side| side.members()).filter(|it| it.ensemble().is_some() && !plan.has(it));
+    let strays = strays.copied().chain(plan.strays(&present)).map(Member::name).unique().collect_vec();
+    if !strays.is_empty() {
+        return Err(format!(
+            "{} cannot join this ensemble, and could serve another or lose data. Stop each for good, and run this again \
+             with --gone {}.",
+            listed(&strays),
+            gone.iter().map(|it| it.name()).chain(strays.iter().copied()).join(",")
+        ));
     }
     let moved = plan.members.iter().filter(|it| !it.keeps_data).map(|it| (it, &it.disk.cannot_move));
     let mut obstacles = [(&present[0], &present[0].disk.cannot_copy)].into_iter().chain(moved);
@@ -79,7 +63,7 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
         return Err(format!("On {}: {obstacle}", member.name()));
     }
 
-    let (survivor, steps, loss) = (&present[0], plan.steps(), loss(&present, &others, members));
+    let (survivor, steps, loss) = (&present[0], plan.steps(&present), loss(&present, &others, members));
     let number = latest_record(members).map_or(1, |record| record.number.saturating_add(1));
     let command = command_key(members, keep);
     let record = Record {
@@ -159,14 +143,14 @@ fn require_a_fault(members: &[Member], side: &Side<'_>, others: &[&Side<'_>], is
 }
 
 /// The members that were inspected: the survivor, then the rest of its side, then the others.
-fn present<'a>(members: &'a [Member], side: &Side<'a>) -> Result<Vec<Present<'a>>, String> {
+fn present<'a>(members: &'a [Member], side: &Side<'a>, gone: &[&Member]) -> Result<Vec<Present<'a>>, String> {
     let ordered = side.members().iter().copied().chain(members.iter().filter(|member| !side.has(member)));
     let ordered = ordered.filter(|member| member.disk.is_ok()).collect_vec();
     let configs = ordered.iter().filter_map(|member| member.disk()?.config()).collect_vec();
     let mut present = Vec::<Present<'_>>::new();
     for member in ordered {
         let name = member.name();
-        let next = match Present::new(member, side.has(member), &configs) {
+        let next = match Present::new(member, side.has(member), &configs, gone) {
             Some(next) => next,
             // The deployer makes its line when it starts.
             None if !side.has(member) && (member.declared.is_scaled_away || is_unused(member)) => continue,
@@ -186,72 +170,6 @@ fn present<'a>(members: &'a [Member], side: &Side<'a>) -> Result<Vec<Present<'a>
 
 fn is_unused(member: &Member) -> bool {
     member.disk().is_some_and(|disk| disk.id.is_none() && disk.condition == Condition::Empty)
-}
-
-/// A member that a static config lacks cannot join, and is left alone.
-fn joinable<'a>(members: &[Present<'a>], config: &Membership) -> Vec<Present<'a>> {
-    let is_dynamic = members[0].disk.form == ConfigForm::Dynamic;
-    // Its log would lead it through the reconfig that removed it.
-    let fit = |it: &Present<'a>| Present {
-        keeps_data: it.keeps_data && (it.seat_in(config).is_some() || it.member.ensemble().is_some()),
-        ..it.clone()
-    };
-    members.iter().filter(|it| is_dynamic || it.seat_in(config).is_some()).map(fit).collect()
-}
-
-fn joining<'a>(present: &[Present<'a>]) -> Result<Plan<'a>, String> {
-    let unjoinable = || {
-        "The other members are not in the list of the ensemble that serves, and it takes no reconfig. \
-                         Add them one at a time: `zk-autopilot plan` prints the steps."
-    };
-    let config = committed(present).ok_or_else(unjoinable)?;
-    let wanted = present.iter().enumerate().filter(|(at, it)| *at == 0 || !it.member.declared.is_scaled_away);
-    let members = joinable(&wanted.map(|(_, it)| it.clone()).collect_vec(), &config);
-    let plan = Plan { members, first: Vec::new(), config, form: present[0].disk.form, leaps: false };
-    let is_idle = plan.members.iter().all(|it| it.keeps_data && it.member.ensemble().is_some() && !it.disk.is_held);
-    if is_idle { Err(unjoinable().to_owned()) } else { Ok(plan) }
-}
-
-fn restarting<'a>(present: &[Present<'a>]) -> Result<(Way, Plan<'a>), String> {
-    let (old, form) = (committed(present), present[0].disk.form);
-    let votes = |member: &Present<'_>| old.as_ref().is_some_and(|config| member.votes_in(config));
-    let replicas = present.iter().filter(|it| !it.member.declared.is_scaled_away).cloned().collect_vec();
-    let with_old_voters = present.iter().enumerate();
-    let with_old_voters =
-        with_old_voters.filter(|(at, it)| *at == 0 || !it.member.declared.is_scaled_away || votes(it));
-    let with_old_voters = with_old_voters.map(|(_, it)| it.clone()).collect_vec();
-
-    let candidates = [&replicas, &with_old_voters].into_iter();
-    let mut candidates = candidates.filter(|it| it.first().is_some_and(|first| first.id() == present[0].id()));
-    let unforced = old.as_ref().and_then(|config| {
-        candidates.find_map(|members| {
-            first_quorum(members, config)?;
-            let members = joinable(members, config);
-            let (first, kept) = (first_quorum(&members, config)?, ids(members.iter().filter(|it| it.keeps_data)));
-            let mut pending = members.iter().filter(|it| it.keeps_data).filter_map(|it| it.disk.next.as_ref());
-            let leaps = first.iter().any(|it| !it.keeps_data) || pending.any(|next| !next.0.is_quorum(&kept));
-            let way = if leaps { Way::Refill } else { Way::Start };
-            Some((way, Plan { members, first, config: config.clone(), form, leaps }))
-        })
-    });
-    unforced.map_or_else(|| forcing(&with_old_voters), Ok)
-}
-
-fn forcing<'a>(members: &[Present<'a>]) -> Result<(Way, Plan<'a>), String> {
-    let (old, form) = (committed(members), members[0].disk.form);
-    if form == ConfigForm::Generated {
-        return Err(
-            "The voters that are left are no quorum, and the deployer writes their config at each start. Give \
-                    the missing pods new volumes, or make the deployer list only the pods that are left."
-                .to_owned(),
-        );
-    }
-    // The log of a member that lags would lead it through reconfigs of the old ensemble.
-    let refilled = members.iter().cloned().enumerate().map(|(at, it)| Present { keeps_data: at == 0, ..it });
-    let members = refilled.collect_vec();
-    let config = forced(&members, old.as_ref());
-    let first = first_quorum(&members, &config).ok_or("The members that are left cannot form a quorum.")?;
-    Ok((Way::Force, Plan { members, first, config, form, leaps: true }))
 }
 
 /// A voter that we know nothing of may hold later writes, or may start and serve with others of its kind.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::step::Step;
+use super::step::{Preparation, Step};
 
 pub const RECORD_FORMAT: u64 = 1;
 
@@ -50,9 +50,15 @@ impl Record {
         [&*self.survivor].into_iter().chain(stopped.filter(|member| *member != self.survivor)).collect()
     }
 
-    /// Whether the start of `member` has begun.
+    /// That of `member`, once its start has begun.
+    pub fn preparation(&self, member: &str) -> Option<&Preparation> {
+        self.steps.iter().take(self.at.saturating_add(1)).find_map(|step| match step {
+            Step::Start(it, preparation) if it == member => Some(preparation),
+            _ => None,
+        })
+    }
+
     pub fn has_started(&self, member: &str) -> bool {
-        let mut begun = self.steps.iter().take(self.at.saturating_add(1));
-        begun.any(|step| matches!(step, Step::Start(it, _) if it == member))
+        self.preparation(member).is_some()
     }
 }

@@ -78,15 +78,20 @@ impl<'a> Side<'a> {
 pub(super) fn are_one_history(a: &Disk, b: &Disk) -> bool {
     let (ours, theirs, voters) = (&a.history, &b.history, |disk: &Disk| disk.config().map(|it| it.voters()));
     let is_shared = ours.shares_a_transaction(theirs);
-    let skew = if is_shared && voters(a) == voters(b) { DEPOSITION_MILLIS } else { SKEW_MILLIS };
-    !ours.contradicts(theirs, skew) && (is_shared || !(ours.began_after(theirs) || theirs.began_after(ours)))
+    let is_one_config = voters(a) == voters(b);
+    let skew = if is_shared && is_one_config { DEPOSITION_MILLIS } else { SKEW_MILLIS };
+    // Under one config, what is left behind is most often the tail of a deposed leader.
+    let is_forced = !is_one_config && (ours.was_left_behind_by(theirs) || theirs.was_left_behind_by(ours));
+    let is_unrelated = !is_shared && (ours.began_after(theirs) || theirs.began_after(ours));
+    !ours.contradicts(theirs, skew) && !is_forced && !is_unrelated
 }
 
 /// Every acknowledged write was committed in its own epoch, so the highest zxid has them all. An epoch file alone shows
 /// less: it outlives a log disk that was lost.
-fn rank(member: &Member) -> impl Ord + use<> {
+fn rank(member: &Member, members: &[Member]) -> impl Ord + use<> {
     let position = member.disk().map(|disk| {
-        let votes = disk.config().zip(disk.id).is_some_and(|(config, id)| config.seat(id) == Some(Seat::Voter));
+        let configs = members.iter().filter_map(|it| it.disk()?.config());
+        let votes = configs.filter(|config| disk.id.and_then(|id| config.seat(id)) == Some(Seat::Voter)).count();
         (disk.last_zxid, votes, disk.current_epoch, disk.id)
     });
     Reverse((position.is_some(), member.leads(), member.ensemble().is_some(), position))
@@ -94,7 +99,7 @@ fn rank(member: &Member) -> impl Ord + use<> {
 
 /// One for each ensemble that serves, and one for each other history on a usable disk.
 pub fn sides(members: &[Member]) -> Vec<Side<'_>> {
-    let ranked = members.iter().sorted_by_key(|member| rank(member));
+    let ranked = members.iter().sorted_by_key(|member| rank(member, members));
     let (serving, rest): (Vec<_>, Vec<_>) = ranked.partition(|member| member.ensemble().is_some());
     let ensembles = serving.into_iter().into_group_map_by(|member| member.ensemble());
     let mut sides = ensembles.into_iter().sorted_by_key(|it| it.0).map(|it| Side(it.1)).collect_vec();

@@ -6,8 +6,8 @@
 use itertools::Itertools;
 use zk_exporter::membership::Membership;
 
-use super::config::Present;
-use super::member::{Condition, ConfigForm};
+use super::config::{Present, ids};
+use super::member::{Condition, ConfigForm, Member};
 use super::step::{Preparation, Step};
 use crate::layers::model::Lines;
 
@@ -25,22 +25,47 @@ pub(super) struct Plan<'a> {
     pub leaps: bool,
 }
 
-impl Plan<'_> {
-    pub fn steps(&self) -> Vec<Step> {
-        let is_live = self.first.is_empty();
-        let stays = |it: &&Present<'_>| is_live && it.keeps_data && it.member.ensemble().is_some() && !it.disk.is_held;
-        let (staying, stopped): (Vec<_>, Vec<_>) = self.members.iter().partition(stays);
+impl<'a> Plan<'a> {
+    pub fn has(&self, member: &Member) -> bool {
+        self.members.iter().any(|it| it.member.name() == member.name())
+    }
+
+    /// Whether it serves on, untouched. One that its config lacks would not come through a restart.
+    pub fn stays(&self, member: &Present<'_>) -> bool {
+        let serves = member.keeps_data && member.member.ensemble().is_some() && !member.disk.is_held;
+        self.first.is_empty() && serves && member.seat_in(&self.config).is_some()
+    }
+
+    /// Those that are left out, and that could form an ensemble of their own or have their data cut by this one.
+    pub fn strays(&self, present: &[Present<'a>]) -> Vec<&'a Member> {
+        let left = present.iter().filter(|it| !self.has(it.member) && !it.member.declared.is_scaled_away);
+        let is_stray = |it: &&Present<'_>| {
+            let has_own_data = it.disk.has_client_data() && (!it.keeps_data || it.may_exceed(&present[0]));
+            it.disk.config().is_none_or(|config| config.is_quorum(&ids(left.clone())))
+                || (has_own_data && it.disk.is_usable())
+        };
+        left.clone().filter(is_stray).map(|it| it.member).collect()
+    }
+
+    /// `present` also has those that are left out, and says whose data the proposal rests on.
+    pub fn steps(&self, present: &[Present<'_>]) -> Vec<Step> {
+        let (staying, stopped): (Vec<_>, Vec<_>) = self.members.iter().partition(|it| self.stays(it));
         let stops = |is_absent| stopped.iter().filter(move |it| it.disk.is_absent == is_absent);
 
         let mut steps = vec![Step::Copy(self.members[0].name())];
         steps.extend(stops(false).map(|it| Step::Stop(it.name())));
-        if !is_live {
-            let kept = self.members.iter().filter(|it| it.keeps_data && it.member.ensemble().is_none());
+        // The hold of an earlier recovery ends with this one.
+        steps.extend(
+            present.iter().filter(|it| it.disk.is_held && !self.has(it.member)).map(|it| Step::Stop(it.name())),
+        );
+        if !self.first.is_empty() {
+            let kept =
+                present.iter().filter(|it| it.keeps_data && it.member.ensemble().is_none() && self.has(it.member));
             let positions = kept.map(|it| (it.name(), it.disk.last_zxid)).collect_vec();
             steps.extend((!positions.is_empty()).then_some(Step::Confirm(positions)));
         }
         let scaled_away = self.members.iter().filter(|it| it.member.declared.is_scaled_away);
-        steps.extend(scaled_away.max_by_key(|it| (it.name().len(), it.name())).map(|it| Step::Scale(it.name())));
+        steps.extend(scaled_away.max_by_key(|it| it.ordinal()).map(|it| Step::Scale(it.name())));
         steps.extend(stops(true).map(|it| Step::Stop(it.name())));
 
         steps.extend(self.first.iter().map(|it| self.start(it, true)));
@@ -50,8 +75,12 @@ impl Plan<'_> {
         // One at a time, so that a member that has not synced yet is never half of a quorum with another.
         for member in rest {
             serving.push(member.name());
-            steps.extend([self.start(member, false), Step::Await(serving.clone())]);
-            steps.extend(self.addition(member));
+            let start = [self.start(member, false), Step::Await(serving.clone())];
+            // While its id has another host's line, it would take that over, and exit on an address that it cannot bind.
+            match self.config.servers.contains_key(&member.id()) {
+                true => steps.extend(self.addition(member).into_iter().chain(start)),
+                false => steps.extend(start.into_iter().chain(self.addition(member))),
+            }
         }
         steps.push(Step::Conclude(serving));
         steps

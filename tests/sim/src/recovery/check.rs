@@ -49,6 +49,8 @@ struct Promise {
     held: BTreeSet<usize>,
     /// Empty unless it said that certainly nothing is lost.
     certain: BTreeSet<usize>,
+    /// Where it said so, the survivor's last write. Those that follow count until the survivor is prepared.
+    open_after: Option<usize>,
 }
 
 #[derive(Default)]
@@ -96,18 +98,26 @@ impl World {
         data.writes().filter(|&write| self.writes[write].is_acknowledged).collect()
     }
 
+    /// Whether it comes after `last` in one history, and no election has dropped it.
+    fn carries_on(&self, write: usize, last: Option<usize>) -> bool {
+        let mut ancestry = std::iter::successors(Some(write), |&it| self.writes[it].parent);
+        !self.writes[write].was_passed_over && ancestry.any(|it| Some(it) == last)
+    }
+
     pub fn entries(&self, host: Id, id: &str) -> usize {
         self.servers[host].data.writes().filter(|&write| self.writes[write].entry.as_deref() == Some(id)).count()
     }
 
-    /// Most members serve one ensemble, which has every acknowledged write that is left.
+    /// Most members serve one ensemble, which has data, and every acknowledged write that is left.
     pub fn is_healthy(&self) -> bool {
         let [leader] = Vec::from_iter(self.leaders().iter())[..] else { return false };
         let (log, declared) = (&self.servers[leader].data, self.hosts - self.scaled_away);
         let is_in_order = |host: Id| {
             !self.servers[host].is_held && self.acknowledged(&self.servers[host].data).iter().all(|&it| log.has(it))
         };
-        declared.has_majority_in(self.followers(leader)) && self.hosts.iter().all(is_in_order)
+        log.writes().next().is_some()
+            && declared.has_majority_in(self.followers(leader))
+            && self.hosts.iter().all(is_in_order)
     }
 
     pub fn judge_proposal(&mut self, person: &'static str, has_chosen: bool) {
@@ -115,25 +125,28 @@ impl World {
         self.require(Rule::HealthyIsRefused, !is_needless, format_args!("{person} is offered a recovery"));
     }
 
-    pub fn approve(&mut self, person: &'static str, Proposal { way, loss, record, .. }: &Proposal) {
+    pub fn approve(&mut self, person: &'static str, Proposal { way, loss, record, .. }: &Proposal, has_chosen: bool) {
         let disks = &self.checker.sights[person].disks;
         let last = self.acknowledged(&disks[&host_of(&record.survivor)]).pop();
-        let ancestry = |write| std::iter::successors(Some(write), |&it: &usize| self.writes[it].parent);
-        let carries_on = |write| last.is_some_and(|last| ancestry(write).any(|it| it == last));
+        let is_due = |write| self.carries_on(write, last);
         let is_given_up = |host: Id| {
             let mut sentences = loss.message.split(". ").filter(|it| it.starts_with("Every write to"));
             sentences.any(|it| it.contains(&format!("zk{host}")))
         };
         let mut held = BTreeSet::new();
         for (&host, data) in disks.iter().filter(|(_, data)| !data.is_damaged) {
-            held.extend(self.acknowledged(data).into_iter().filter(|_| !is_given_up(host)));
+            held.extend(
+                self.acknowledged(data).into_iter().filter(|&it| !is_given_up(host) || (!has_chosen && is_due(it))),
+            );
         }
         // No disk can show a write that ZooKeeper had dropped, or one to another ensemble that has left no trace.
-        let is_traceable = |&write: &usize| {
-            disks.values().any(|data| data.has(write)) || (carries_on(write) && !self.writes[write].was_passed_over)
-        };
+        let is_traceable = |&write: &usize| disks.values().any(|data| data.has(write)) || is_due(write);
         let all = (0..self.writes.len()).filter(|&it| loss.is_certainly_nothing && self.writes[it].is_acknowledged);
-        let promise = Promise { held, certain: all.filter(is_traceable).collect() };
+        let promise = Promise {
+            held,
+            certain: all.filter(is_traceable).collect(),
+            open_after: last.filter(|_| loss.is_certainly_nothing),
+        };
         self.checker.approved.entry(record.id.clone()).or_insert((format!("{way:?}"), promise));
     }
 
@@ -149,6 +162,10 @@ impl World {
             let is_stopped = !self.servers[host].is_running;
             self.require(Rule::StoppedFirst, is_stopped, format_args!("the files of zk{host} change while it runs"));
             self.checker.released = self.checker.released | Ids::one(host);
+            let last = self.checker.approved.get_mut(id).and_then(|it| it.1.open_after.take());
+            let is_due = |&write: &usize| self.writes[write].is_acknowledged && self.carries_on(write, last);
+            let due = Vec::from_iter((0..self.writes.len()).filter(is_due));
+            self.checker.approved.entry(id.clone()).and_modify(|it| it.1.certain.extend(due));
         }
     }
 
@@ -171,7 +188,7 @@ impl World {
 
     fn judge_writes(&mut self, record: &Record, hosts: Ids) {
         for host in hosts.iter() {
-            let Some((_, Promise { held, certain })) = self.checker.approved.get(&record.id) else { return };
+            let Some((_, Promise { held, certain, .. })) = self.checker.approved.get(&record.id) else { return };
             let lacked = |writes: &BTreeSet<usize>| writes.iter().copied().find(|&it| !self.servers[host].data.has(it));
             for (rule, write) in [(Rule::WritesSurvive, lacked(held)), (Rule::CertainlyNothing, lacked(certain))] {
                 self.require(rule, write.is_none(), format_args!("zk{host} lacks write {write:?}"));
@@ -187,8 +204,7 @@ impl World {
         let (Some(leader), 1) = (leaders.iter().next(), leaders.len()) else {
             return self.breach(Rule::OneEnsemble, format!("the leaders are {leaders:?}"));
         };
-        let touched: Ids = record.touched().into_iter().map(host_of).collect();
-        let absent = (touched & self.wanted()) - self.followers(leader);
+        let absent = (self.servers[leader].config.hosts() & self.wanted()) - self.followers(leader);
         self.require(Rule::OneEnsemble, absent.is_empty(), format_args!("{absent:?} do not serve"));
         self.judge_writes(&record, self.followers(leader));
         let entries = self.entries(leader, &record.id);
@@ -202,7 +218,8 @@ impl World {
         let (kind, is_true) = match refusal {
             _ if refusal.contains("nothing to recover") => ("serves", !self.leaders().is_empty()),
             _ if refusal.contains("has data that a server can start on") => ("no data", has_data.is_empty()),
-            _ if refusal.contains("the deployer writes their config") => ("generated", !has_voters || !(has_data & self.observers).is_empty()),
+            _ if refusal.contains("the deployer writes their config") => ("generated", !has_voters),
+            _ if refusal.contains("the latest data and no vote") => ("generated", self.observers.has(host_of(refusal))),
             _ if refusal.contains("it takes no reconfig") => ("unjoinable", !self.leaders().is_empty()),
             _ => ("other", false),
         };

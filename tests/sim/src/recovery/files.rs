@@ -38,10 +38,11 @@ impl World {
         }
         let mut history = History::default();
         // A snapshot shows only the transactions that changed a znode.
-        for (_, txn) in data.log.iter().enumerate().filter(|(at, it)| it.write.is_some() || Some(*at) >= data.snapshot) {
+        for (_, txn) in data.log.iter().enumerate().filter(|(at, it)| it.write.is_some() || Some(*at) >= data.snapshot)
+        {
             history.note(Transaction::new(txn.zxid as i64, txn.millis), txn.write.is_some());
         }
-        let epoch = |file: u64| if data.has_lost_epochs { data.zxid() >> 32 } else { file };
+        let epoch = |file: u64| file.max(data.zxid() >> 32);
         Ok(Disk {
             id: (!server.lacks_myid).then(|| ServerId(self.id(host) as i64)),
             is_running: server.is_running,
@@ -107,7 +108,8 @@ impl World {
             server.kept.push(std::mem::take(&mut server.data));
         }
         if let Some(epochs) = *epochs {
-            [server.data.current_epoch, server.data.accepted_epoch] = epochs;
+            server.data.current_epoch = server.data.current_epoch.max(epochs[0]);
+            server.data.accepted_epoch = server.data.accepted_epoch.max(epochs[1]);
             server.data.has_lost_epochs = false;
         }
         if let Some(Lines(config)) = lines {

@@ -39,7 +39,8 @@ impl World {
         let voters = Ids::up_to(if self.chance(55) { 3 } else { 5 });
         self.observers = self.some(Ids::one(voters.len() + 1), 25);
         (self.hosts, self.autocreates) = (voters | self.observers, self.chance(70));
-        let (config, form, autocreates) = (Config { voters, observers: self.observers, version: 0 }, self.form, self.autocreates);
+        let (config, form, autocreates) =
+            (Config { voters, observers: self.observers, version: 0 }, self.form, self.autocreates);
         self.tell(format_args!("{form:?} {config:?}, with db.autocreate={autocreates}"));
         for host in self.hosts.iter() {
             let server = &mut self.servers[host];
@@ -140,7 +141,7 @@ impl World {
             _ if data.snapshot.is_none() => {}
             0..5 if !is_pod => server.is_gone = true,
             5 | 6 => data.is_damaged = true,
-            7 => data.has_lost_epochs = true,
+            7 => (data.has_lost_epochs, data.current_epoch, data.accepted_epoch) = (true, 0, 0),
             8 => {
                 data.log.truncate(data.snapshot.unwrap_or(0));
                 data.has_lost_logs = true;

@@ -71,8 +71,8 @@ impl Person {
                     return None;
                 }
                 Ending::Refused(why) if !self.heed(&why, &mut world.borrow_mut()) => {
- return Some(world.borrow_mut().judge_refusal(&why));
-}
+                    return Some(world.borrow_mut().judge_refusal(&why));
+                }
                 _ if world.borrow().checker.breach.is_some() => return None,
                 _ => {}
             }
@@ -105,7 +105,8 @@ impl Person {
     /// As `cli/recover/approval.rs` does. A command that is run again has `--approve`, and otherwise it asks.
     async fn run(&mut self, command: &Command<'_>) -> Ending {
         let mut offer = self.look(command).await;
-        if let Some(id) = offer.as_ref().ok().map(|it| &it.record().id).filter(|&id| Some(id) != self.approved.as_ref()) {
+        if let Some(id) = offer.as_ref().ok().map(|it| &it.record().id).filter(|&id| Some(id) != self.approved.as_ref())
+        {
             self.approved = Some(id.clone());
             pass(command.world, 5000).await;
             offer = self.look(command).await;
@@ -115,7 +116,7 @@ impl Person {
             Ok(offer) if Some(&offer.record().id) != self.approved.as_ref() => return Ending::CutOff,
             Ok(Offer::Begun(record)) => record,
             Ok(Offer::New(proposal)) => {
-                command.world.borrow_mut().approve(self.name, &proposal);
+                command.world.borrow_mut().approve(self.name, &proposal, self.keep.is_some());
                 proposal.record
             }
         };
@@ -158,18 +159,19 @@ impl Person {
     fn heed(&mut self, refusal: &str, world: &mut World) -> bool {
         let unreachable = world.those(|it| it.is_gone);
         let sides = Vec::from_iter(refusal.split("--keep ").skip(1).map(|rest| rest[..3].to_owned()));
-        if refusal.contains("--gone") && self.gone != unreachable {
+        if let Some((strays, _)) = refusal.split_once(" cannot join this ensemble") {
+            for host in strays.split(' ').filter(|word| word.starts_with("zk")).map(host_of) {
+                world.stop(host);
+                (world.servers[host].is_gone, self.gone) = (true, self.gone | Ids::one(host));
+            }
+        } else if refusal.contains("--gone") && self.gone != unreachable {
             self.gone = unreachable;
         } else if !sides.is_empty() {
             self.keep = world.rng.choice(sides);
         } else if refusal.contains("holds no data that can be kept") {
             self.keep = None;
-        } else if refusal.ends_with("Stop it first.") {
-            let host = host_of(refusal);
-            world.stop(host);
-            world.servers[host].is_gone = true;
         } else {
-            return false;
+            return refusal.starts_with("A quorum may be serving unseen");
         }
         true
     }

@@ -88,7 +88,9 @@ impl World {
             let flags = [("gone", is_gone), ("held", is_held), ("runs", is_running), ("damaged", data.is_damaged)];
             let flags = Vec::from_iter(flags.iter().filter(|it| it.1).map(|it| it.0));
             let writes = Vec::from_iter(writes);
-            self.tell(format_args!("  zk{host} {flags:?} led by {leader:?}, {epochs:?} {zxid:#x} {writes:?} {config:?}"));
+            self.tell(format_args!(
+                "  zk{host} {flags:?} led by {leader:?}, {epochs:?} {zxid:#x} {writes:?} {config:?}"
+            ));
         }
     }
 

@@ -18,7 +18,8 @@ fn no_seed_breaks_a_rule_of_recovery() {
     }
     let (first, seeds) = (setting("ZK_SIM_FIRST").unwrap_or(0), setting("ZK_SIM_SEEDS").unwrap_or(10_000));
     let threads = thread::available_parallelism().map_or(1, usize::from);
-    let work = |share: u64| Vec::from_iter((first + share..first + seeds).step_by(threads).map(|it| (it, run(it, false))));
+    let work =
+        |share: u64| Vec::from_iter((first + share..first + seeds).step_by(threads).map(|it| (it, run(it, false))));
     let runs: BTreeMap<_, _> = thread::scope(|scope| {
         let workers = Vec::from_iter((0..threads as u64).map(|share| scope.spawn(move || work(share))));
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()

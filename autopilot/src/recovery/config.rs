@@ -22,11 +22,11 @@ pub(super) struct Present<'a> {
 
 impl<'a> Present<'a> {
     /// `configs` are all that were read, those of the surviving history first.
-    pub fn new(member: &'a Member, keeps_data: bool, configs: &[&Membership], gone: &[&Member]) -> Option<Self> {
+    pub fn new(member: &'a Member, keeps_data: bool, configs: &[&Membership], unread: &[&Member]) -> Option<Self> {
         let (disk, id) = (member.disk()?, member.id(configs.iter().copied())?);
         let lines = disk.config().into_iter().chain(configs.iter().copied()).filter_map(|it| it.servers.get(&id));
         // A new host that has started under the id of one that is gone has taken over that one's line.
-        let mut lines = lines.filter(|line| member.is_at(line) || !gone.iter().any(|it| it.is_at(line)));
+        let mut lines = lines.filter(|line| member.is_at(line) || !unread.iter().any(|it| it.is_at(line)));
         let former = disk.former_line.as_deref().and_then(Server::parse);
         let own = &lines.next().cloned().or(former).or_else(|| like_the_others(id, member, configs.first()?))?;
         // A static file often has the wildcard for the member's own host.
@@ -72,7 +72,7 @@ impl<'a> Present<'a> {
     }
 
     /// `None` if it can start on the lines that it has. Where `config` lacks it, it starts as an observer.
-    pub fn lines(&self, config: &Membership, form: ConfigForm) -> Option<Lines> {
+    pub fn lines(&self, config: &Membership, form: ConfigForm, all: &[Self]) -> Option<Lines> {
         let mut lines = Membership { version: ConfigVersion(0), ..config.clone() };
         let seat = self.seat_in(config).unwrap_or(Seat::Observer);
         let own = self.disk.config().and_then(|it| it.servers.get(&self.id()));
@@ -82,7 +82,10 @@ impl<'a> Present<'a> {
         // A version above the others' would spread, or keep the member out.
         let fits = |held: &Membership| held.has_same_servers(&lines) && held.version <= config.version;
         let is_right = self.disk.config().is_some_and(fits) && !self.disk.has_bad_lines && self.disk.next.is_none();
-        let is_right = is_right && self.seat_in(config).is_some();
+        // Until it is stopped, it takes over any config of a higher version.
+        let version = self.disk.config().map(|it| it.version);
+        let is_safe = all.iter().filter_map(|it| it.disk.config()).all(|it| Some(it.version) <= version || fits(it));
+        let is_right = is_right && is_safe && self.seat_in(config).is_some();
         (!is_right && form != ConfigForm::Generated).then_some(Lines(lines))
     }
 }

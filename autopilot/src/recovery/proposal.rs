@@ -42,7 +42,7 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
     if side.serves() {
         require_a_fault(members, side, &others, keep.is_some())?;
     }
-    let present = present(members, side, &gone)?;
+    let present = present(members, side)?;
     let (way, plan) = gentlest(&present, !others.is_empty())?;
     if way != Way::Start {
         require_all_accounted_for(members, &present, way)?;
@@ -143,14 +143,15 @@ fn require_a_fault(members: &[Member], side: &Side<'_>, others: &[&Side<'_>], is
 }
 
 /// The members that were inspected: the survivor, then the rest of its side, then the others.
-fn present<'a>(members: &'a [Member], side: &Side<'a>, gone: &[&Member]) -> Result<Vec<Present<'a>>, String> {
+fn present<'a>(members: &'a [Member], side: &Side<'a>) -> Result<Vec<Present<'a>>, String> {
     let ordered = side.members().iter().copied().chain(members.iter().filter(|member| !side.has(member)));
     let ordered = ordered.filter(|member| member.disk.is_ok()).collect_vec();
     let configs = ordered.iter().filter_map(|member| member.disk()?.config()).collect_vec();
+    let unread = members.iter().filter(|member| member.disk.is_err()).collect_vec();
     let mut present = Vec::<Present<'_>>::new();
     for member in ordered {
         let name = member.name();
-        let next = match Present::new(member, side.has(member), &configs, gone) {
+        let next = match Present::new(member, side.has(member), &configs, &unread) {
             Some(next) => next,
             // The deployer makes its line when it starts.
             None if !side.has(member) && (member.declared.is_scaled_away || is_unused(member)) => continue,

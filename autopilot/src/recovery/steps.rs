@@ -95,7 +95,7 @@ impl<'a> Plan<'a> {
         let own = [disk.current_epoch, disk.accepted_epoch];
         let epochs = if is_first && member.id() == self.members[0].id() { self.survivors_epochs() } else { own };
         let is_mended = *keeps_data && matches!(disk.condition, Condition::Mendable(_));
-        let lines: Option<Lines> = member.lines(&self.config, self.form);
+        let lines: Option<Lines> = member.lines(&self.config, self.form, &self.members);
         let preparation = Preparation {
             sets_data_aside: !keeps_data,
             id: disk.id.is_none().then(|| member.id()),

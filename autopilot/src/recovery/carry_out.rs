@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use futures::future::try_join_all;
+use itertools::Itertools;
 use tokio::time::{Instant, sleep};
-use zk_exporter::probe::Zxid;
 use zk_exporter::process::duration::show;
 
 use super::member::{State, listed};
 use super::record::Record;
+use super::resume::moved;
 use super::site::{Change, Changed, Conclusion, Site};
 use super::step::{Preparation, Step};
 
@@ -59,7 +60,7 @@ async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) ->
             change(site, member, record, Change::Hold).await?;
             change(site, member, record, Change::Stop).await?;
         }
-        Step::Confirm(positions) => drop(try_join_all(positions.iter().map(|it| confirm(site, &it.0, it.1))).await?),
+        Step::Confirm(positions) => confirm(site, record, positions).await?,
         Step::Scale(pod) => site.scale(pod).await?,
         Step::Start(member, preparation) => {
             if change(site, member, record, Change::Prepare(preparation.clone())).await?.is_held {
@@ -82,17 +83,17 @@ async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) ->
     Ok(None)
 }
 
-async fn confirm(site: &impl Site, member: &str, zxid: u64) -> Result<(), String> {
-    let disk = site.inspect(member).await.map_err(|why| format!("On {member}: {why}"))?;
-    match disk.last_zxid == zxid && disk.is_usable() {
-        true => Ok(()),
-        false => Err(format!(
-            "The proposal has lapsed: the data of {member} ended at {}, and now ends at {}. No data has been changed, \
-             and the members stay stopped until you approve the next proposal.",
-            Zxid(zxid),
-            disk.zxid()
-        )),
-    }
+async fn confirm(site: &impl Site, record: &Record, positions: &[(String, u64)]) -> Result<(), String> {
+    let names = positions.iter().map(|it| &it.0).chain([&record.survivor]).unique().collect_vec();
+    let inspect = async |name: &&String| site.inspect(name).await.map_err(|why| format!("On {name}: {why}"));
+    let disks = try_join_all(names.iter().map(inspect)).await?;
+    let disk = |name: &str| disks.get(names.iter().position(|it| *it == name)?);
+    moved(record, positions, disk).map_or(Ok(()), |why| {
+        Err(format!(
+            "The proposal has lapsed: {why}. No data has been changed, and the members stay stopped until you approve \
+             the next proposal."
+        ))
+    })
 }
 
 /// Tries `then` whenever the members all serve.

@@ -82,9 +82,12 @@ impl<'a> Present<'a> {
         // A version above the others' would spread, or keep the member out.
         let fits = |held: &Membership| held.has_same_servers(&lines) && held.version <= config.version;
         let is_right = self.disk.config().is_some_and(fits) && !self.disk.has_bad_lines && self.disk.next.is_none();
-        // Until it is stopped, it takes over any config of a higher version.
+        // Until it is stopped, it takes over any config of a higher version. A lone voter gives itself one by starting.
         let version = self.disk.config().map(|it| it.version);
-        let is_safe = all.iter().filter_map(|it| it.disk.config()).all(|it| Some(it.version) <= version || fits(it));
+        let may_spread =
+            |it: &Membership| Some(it.version) > version || (it.version.is_static() && it.voters().len() == 1);
+        let is_safe = all.iter().filter_map(|it| it.disk.config()).all(|it| fits(it) || !may_spread(it));
+        let is_safe = is_safe || form != ConfigForm::Dynamic;
         let is_right = is_right && is_safe && self.seat_in(config).is_some();
         (!is_right && form != ConfigForm::Generated).then_some(Lines(lines))
     }

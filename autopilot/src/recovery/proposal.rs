@@ -132,7 +132,7 @@ fn require_no_unseen_quorum(members: &[Member]) -> Result<(), String> {
 fn require_a_fault(members: &[Member], side: &Side<'_>, others: &[&Side<'_>], is_chosen: bool) -> Result<(), String> {
     let wanted = members.iter().filter(|it| !it.declared.is_gone && !it.declared.is_scaled_away).collect_vec();
     let serving = wanted.iter().filter(|member| side.has(member) && member.ensemble().is_some()).count();
-    let is_held = wanted.iter().filter_map(|member| member.disk()).any(|disk| disk.is_held);
+    let is_held = members.iter().filter_map(|member| member.disk()).any(|disk| disk.is_held);
     let is_split = others.iter().any(|side| side.serves()) || (is_chosen && !others.is_empty());
     match is_held || is_split || serving < majority(wanted.len()) {
         true => Ok(()),
@@ -154,7 +154,7 @@ fn present<'a>(members: &'a [Member], side: &Side<'a>) -> Result<Vec<Present<'a>
         let next = match Present::new(member, side.has(member), &configs, &unread) {
             Some(next) => next,
             // The deployer makes its line when it starts.
-            None if !side.has(member) && (member.declared.is_scaled_away || is_unused(member)) => continue,
+            None if is_unused(member) || (member.declared.is_scaled_away && !side.has(member)) => continue,
             None => return Err(format!("No config has a server line for {name}. Check its myid, and its zoo.cfg.")),
         };
         if let Some(twin) = present.iter().find(|it| it.id() == next.id()) {

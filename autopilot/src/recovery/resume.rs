@@ -1,8 +1,9 @@
 //! Whether a recovery that was cut off can be carried on.
 
 use itertools::Itertools;
+use zk_exporter::probe::Zxid;
 
-use super::member::Member;
+use super::member::{Disk, Member};
 use super::record::Record;
 use super::step::Step;
 use crate::layers::model::hash_of;
@@ -44,9 +45,43 @@ fn lapse(record: &Record, members: &[Member], keep: Option<&str>) -> Option<Stri
         _ => None,
     });
     // Without this, a recovery that had hardly begun would stop an ensemble that has come back by itself.
-    let positions = left.iter().flat_map(|step| if let Step::Confirm(it) = step { &it[..] } else { &[] });
-    let has_moved = |(name, zxid): &&(String, u64)| {
-        named(name).is_some_and(|it| it.ensemble().is_some()) || disk(name).is_none_or(|it| it.last_zxid != *zxid)
+    let positions = left.iter().find_map(|step| if let Step::Confirm(it) = step { Some(&it[..]) } else { None });
+    let serving = positions.into_iter().flatten().find(|it| named(&it.0).is_some_and(|it| it.ensemble().is_some()));
+    let awaited = left.iter().flat_map(|step| if let Step::Conclude(it) = step { &it[..] } else { &[] });
+    let mut untouched = awaited.filter(|name| !record.steps.contains(&Step::Stop((*name).clone())));
+    released
+        .or_else(|| serving.map(|(name, _)| format!("{name} has served since")))
+        .or_else(|| moved(record, positions?, disk))
+        .or_else(|| {
+            Some(format!("another recovery holds {}", untouched.find(|it| disk(it).is_some_and(|it| it.is_held))?))
+        })
+}
+
+/// How the data is no longer as the proposal found it. An election raises the epochs and may leave every zxid as it
+/// was. A member that lags could then outvote the survivor.
+pub(super) fn moved<'a>(
+    record: &Record,
+    positions: &[(String, u64)],
+    disk: impl Fn(&str) -> Option<&'a Disk>,
+) -> Option<String> {
+    let preparation = |name: &str| {
+        record.steps.iter().find_map(|step| match step {
+            Step::Start(it, preparation) if it == name => Some(preparation),
+            _ => None,
+        })
     };
-    released.or_else(|| positions.into_iter().find(has_moved).map(|(name, _)| format!("{name} has served since")))
+    let survivor = disk(&record.survivor)?;
+    let [current, accepted] = preparation(&record.survivor).and_then(|it| it.epochs).unwrap_or_default();
+    let (current, accepted) = (current.max(survivor.current_epoch), accepted.max(survivor.accepted_epoch));
+    positions.iter().find_map(|(name, zxid)| match disk(name).filter(|disk| disk.is_usable()) {
+        None => Some(format!("the data of {name} no longer loads")),
+        Some(disk) if disk.last_zxid != *zxid => {
+            Some(format!("the data of {name} ended at {}, and now ends at {}", Zxid(*zxid), disk.zxid()))
+        }
+        Some(disk) => {
+            let is_ahead = disk.current_epoch > current || disk.accepted_epoch > accepted;
+            let keeps_data = preparation(name).is_some_and(|it| !it.sets_data_aside);
+            (is_ahead && keeps_data).then(|| format!("{name} has been in an election since"))
+        }
+    })
 }

@@ -30,10 +30,14 @@ impl<'a> Plan<'a> {
         self.members.iter().any(|it| it.member.name() == member.name())
     }
 
-    /// Whether it serves on, untouched. One that its config lacks would not come through a restart.
+    /// Whether it is in the ensemble that the others join. One that its config lacks would not come through a restart.
+    fn serves(&self, member: &Present<'_>) -> bool {
+        let is_serving = member.keeps_data && member.member.ensemble().is_some();
+        self.first.is_empty() && is_serving && member.seat_in(&self.config).is_some()
+    }
+
     pub fn stays(&self, member: &Present<'_>) -> bool {
-        let serves = member.keeps_data && member.member.ensemble().is_some() && !member.disk.is_held;
-        self.first.is_empty() && serves && member.seat_in(&self.config).is_some()
+        self.serves(member) && !member.disk.is_held
     }
 
     /// Those that are left out, and that could form an ensemble of their own or have their data cut by this one.
@@ -59,8 +63,7 @@ impl<'a> Plan<'a> {
             present.iter().filter(|it| it.disk.is_held && !self.has(it.member)).map(|it| Step::Stop(it.name())),
         );
         if !self.first.is_empty() {
-            let kept =
-                present.iter().filter(|it| it.keeps_data && it.member.ensemble().is_none() && self.has(it.member));
+            let kept = present.iter().filter(|it| it.keeps_data && it.member.ensemble().is_none());
             let positions = kept.map(|it| (it.name(), it.disk.last_zxid)).collect_vec();
             steps.extend((!positions.is_empty()).then_some(Step::Confirm(positions)));
         }
@@ -69,7 +72,10 @@ impl<'a> Plan<'a> {
         steps.extend(stops(true).map(|it| Step::Stop(it.name())));
 
         steps.extend(self.first.iter().map(|it| self.start(it, true)));
-        let mut serving = staying.into_iter().chain(&self.first).map(Present::name).collect_vec();
+        // The ensemble may have no quorum without those that served on under an earlier recovery's hold.
+        let back = stopped.iter().copied().filter(|it| self.serves(it)).collect_vec();
+        steps.extend(back.iter().map(|it| self.start(it, false)));
+        let mut serving = staying.into_iter().chain(&self.first).chain(back).map(Present::name).collect_vec();
         steps.push(Step::Await(serving.clone()));
         let rest = stopped.into_iter().filter(|it| !serving.contains(&it.name())).collect_vec();
         // One at a time, so that a member that has not synced yet is never half of a quorum with another.

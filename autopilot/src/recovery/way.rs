@@ -52,7 +52,11 @@ fn joinable<'a>(members: &[Present<'a>], config: &Membership) -> Vec<Present<'a>
 fn joining<'a>(present: &[Present<'a>]) -> Option<Plan<'a>> {
     let config = committed(present)?;
     let wanted = present.iter().enumerate().filter(|(at, it)| *at == 0 || !it.member.declared.is_scaled_away);
-    let members = joinable(&wanted.map(|(_, it)| it.clone()).collect_vec(), &config);
+    let mut members = joinable(&wanted.map(|(_, it)| it.clone()).collect_vec(), &config);
+    // On a list of its own it may yet take writes before it is stopped.
+    for member in members.iter_mut().filter(|it| it.member.ensemble().is_none()) {
+        member.keeps_data &= member.disk.config().is_some_and(|it| it.voters() == config.voters());
+    }
     let plan = Plan { members, first: Vec::new(), config, form: present[0].disk.form, leaps: false };
     let is_idle = plan.members.iter().all(|it| plan.stays(it)) && present.iter().all(|it| !it.disk.is_held);
     (!is_idle && plan.has(present[0].member)).then_some(plan)

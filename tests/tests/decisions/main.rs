@@ -23,6 +23,7 @@ mod pods;
 mod properties;
 mod reckless;
 mod recorded;
+mod recovery;
 mod returning;
 mod serving;
 mod sketch;

@@ -6,7 +6,7 @@ use std::fmt;
 use zk_autopilot::layers::recovery::{Change, Proposal, Record};
 
 use super::files::host_of;
-use super::server::Data;
+use super::server::{Data, Server};
 use super::world::World;
 use crate::{Id, Ids};
 
@@ -108,16 +108,14 @@ impl World {
         self.servers[host].data.writes().filter(|&write| self.writes[write].entry.as_deref() == Some(id)).count()
     }
 
-    /// Most members serve one ensemble, which has data, and every acknowledged write that is left.
+    /// Most members serve one ensemble, which has each disk's first write and all of its acknowledged ones.
     pub fn is_healthy(&self) -> bool {
         let [leader] = Vec::from_iter(self.leaders().iter())[..] else { return false };
-        let (log, declared) = (&self.servers[leader].data, self.hosts - self.scaled_away);
         let is_in_order = |host: Id| {
-            !self.servers[host].is_held && self.acknowledged(&self.servers[host].data).iter().all(|&it| log.has(it))
+            let Server { data, is_held, .. } = &self.servers[host];
+            !is_held && data.writes().take(1).chain(self.acknowledged(data)).all(|it| self.servers[leader].data.has(it))
         };
-        log.writes().next().is_some()
-            && declared.has_majority_in(self.followers(leader))
-            && self.hosts.iter().all(is_in_order)
+        (self.hosts - self.scaled_away).has_majority_in(self.followers(leader)) && self.hosts.iter().all(is_in_order)
     }
 
     pub fn judge_proposal(&mut self, person: &'static str, has_chosen: bool) {

@@ -111,18 +111,16 @@ impl Person {
             pass(command.world, 5000).await;
             offer = self.look(command).await;
         }
-        let mut record = match offer {
+        let record = match offer {
             Err(why) => return Ending::Refused(why),
             Ok(offer) if Some(&offer.record().id) != self.approved.as_ref() => return Ending::CutOff,
             Ok(Offer::Begun(record)) => record,
-            Ok(Offer::New(proposal)) => {
+            Ok(Offer::New(mut proposal)) => {
                 command.world.borrow_mut().approve(self.name, &proposal, self.keep.is_some());
+                command.world.borrow().flaws.tamper.inspect(|tamper| tamper(&mut proposal.record.steps));
                 proposal.record
             }
         };
-        if let (Some(tamper), 0) = (command.world.borrow().flaws.tamper, record.at) {
-            tamper(&mut record.steps);
-        }
         match carry_out(command, record.clone(), WAIT).await {
             Ok(_) => {
                 command.world.borrow_mut().judge_success(&record);

@@ -61,7 +61,9 @@ async fn night(shared: &RefCell<World>) -> Option<&'static str> {
     // A killed command's last request may have stopped a member since.
     while shared.borrow().checker.breach.is_none() && !shared.borrow().late.is_empty() {
         pass(shared, 30_000).await;
-        refusal = if refusal.is_some() { ann.recover(shared).await } else { None };
+        if refusal.is_some() || !shared.borrow().those(|it| it.is_held).is_empty() {
+            refusal = ann.recover(shared).await;
+        }
     }
     refusal
 }

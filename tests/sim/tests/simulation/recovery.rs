@@ -1,6 +1,6 @@
 //! `recover`, and the proof that its checker can fail.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::thread;
 
 use zk_autopilot::layers::recovery::{Preparation, Step};
@@ -45,4 +45,45 @@ fn a_seed_gives_the_same_recovery_twice_and_untold() {
         assert_eq!(told, again);
         assert_eq!((told.breach, told.outcomes), (untold.breach, untold.outcomes));
     }
+}
+
+fn assert_breaks(flaws: Flaws, rule: Rule) {
+    let breaks = |seed, flaws| simulate(seed, flaws, false).breach.is_some_and(|breach| breach.rule == rule);
+    let seed = (0..5000).find(|&seed| breaks(seed, flaws)).unwrap_or_else(|| panic!("no seed breaks {rule:?}"));
+    assert!(!breaks(seed, Flaws::default()), "seed {seed} breaks {rule:?} without the flaw too");
+}
+
+fn tampered(tamper: fn(&mut Vec<Step>)) -> Flaws {
+    Flaws { tamper: Some(tamper), ..Flaws::default() }
+}
+
+fn preparations(steps: &mut [Step]) -> impl Iterator<Item = &mut Preparation> {
+    steps.iter_mut().filter_map(|step| if let Step::Start(_, it) = step { Some(it) } else { None })
+}
+
+#[test]
+fn a_server_that_ignores_the_hold_is_noticed() {
+    assert_breaks(Flaws { ignores_hold: true, ..Flaws::default() }, Rule::StoppedFirst);
+}
+
+#[test]
+fn empty_members_that_start_first_with_no_epoch_leap_lose_writes() {
+    let empties_first = |steps: &mut Vec<Step>| {
+        preparations(steps).for_each(|it| (it.epochs, it.votes_empty) = (None, true));
+        let starts = steps.iter().position(|step| matches!(step, Step::Start(..))).unwrap_or(0);
+        steps[starts..].sort_by_key(|step| !matches!(step, Step::Start(_, it) if it.sets_data_aside));
+    };
+    assert_breaks(tampered(empties_first), Rule::WritesSurvive);
+}
+
+#[test]
+fn each_missing_step_breaks_its_rule() {
+    assert_breaks(tampered(|steps| steps.retain(|it| !matches!(it, Step::Copy(_)))), Rule::CopyFirst);
+    assert_breaks(tampered(|steps| steps.retain(|it| !matches!(it, Step::Confirm(_)))), Rule::CertainlyNothing);
+    assert_breaks(tampered(|steps| steps.retain(|it| !matches!(it, Step::Conclude(_)))), Rule::OneEntry);
+    assert_breaks(
+        tampered(|steps| preparations(steps).for_each(|it| it.sets_data_aside = false)),
+        Rule::NothingVanishes,
+    );
+    assert_breaks(tampered(|steps| preparations(steps).for_each(|it| it.lines = None)), Rule::Ends);
 }

@@ -1,0 +1,97 @@
+//! The way, the lines and the refusals.
+
+use zk_autopilot::layers::model::server_lines;
+use zk_autopilot::layers::recovery::{ConfigForm, Way};
+
+use super::*;
+
+fn given_lines(proposal: &Proposal, name: &str) -> String {
+    server_lines(&start(proposal, name).unwrap().lines.as_ref().unwrap().0)
+        .join(" ")
+        .replace(":2888:3888:participant", "")
+}
+
+#[test]
+fn weights_that_let_the_empty_members_outvote_the_survivor_are_dropped() {
+    let weighted = |kinds| proposal(&with(kinds, |disk| disk.config = lines(&[1, 2, 3], "group.1=1:2:3\nweight.1=10")));
+    assert_eq!((weighted("iee").way, weighted("eie").way), (Way::Start, Way::Force));
+    assert_eq!(given_lines(&weighted("eie"), "zk1"), "server.1=zk1 server.2=zk2 server.3=zk3");
+}
+
+#[test]
+fn a_wildcard_stays_in_its_own_members_file_and_reaches_no_other() {
+    let own = |disk: &mut Disk| format!("server.{}=0.0.0.0:2888:3888", disk.id.unwrap());
+    let wild = |kinds| proposal(&with(kinds, |disk| disk.config = lines(&[1, 2, 3, 4, 5], &own(disk))));
+    assert_eq!(start(&wild("ieeee"), "zk2").unwrap().lines, None);
+    assert_eq!(given_lines(&wild("ieggg"), "zk1"), "server.1=0.0.0.0 server.2=zk2");
+    assert_eq!(given_lines(&wild("ieggg"), "zk2"), "server.1=zk1 server.2=0.0.0.0");
+}
+
+/// With zk9 as server 3, on its own line or on the one that it has taken over from the others.
+fn with_new_host(kinds: &str, host: &str) -> Vec<Member> {
+    let mut members = with(kinds, |disk| disk.form = ConfigForm::Dynamic);
+    let declared = Declared { name: "zk9".into(), address: "zk9:2181".parse().unwrap(), ..members[0].declared.clone() };
+    let config = lines(&[1, 2], &format!("server.3={host}:2888:3888"));
+    let disk = Disk { id: Some(ServerId(3)), config, form: ConfigForm::Dynamic, ..Disk::default() };
+    members.push(Member { declared, state: State::Silent, disk: Ok(disk) });
+    members
+}
+
+#[test]
+fn a_new_host_with_an_old_id_has_no_vote_until_it_has_its_own_line() {
+    for host in ["zk9", "zk3"] {
+        let forced = proposal(&with_new_host("igg", host));
+        assert_eq!((forced.way, &*given_lines(&forced, "zk9")), (Way::Force, "server.1=zk1 server.3=zk9"));
+        let steps = proposal(&with_new_host("iig", host)).record.steps;
+        let [.., Step::Add(_, line), Step::Start(name, _), _, _] = &steps[..] else { panic!("{steps:?}") };
+        assert_eq!((&**line, &**name), ("server.3=zk9:2888:3888:participant", "zk9"));
+    }
+}
+
+#[test]
+fn two_members_with_one_id_are_refused() {
+    let mut members = members("iie");
+    disk(&mut members, 3).id = Some(ServerId(1));
+    assert!(refusal(&members).starts_with("zk1 and zk3 are both server 1"));
+}
+
+#[test]
+fn only_the_survivor_needs_room_for_a_copy() {
+    let mut members = members("iee");
+    disk(&mut members, 2).cannot_copy = Some("No room.".into());
+    assert_eq!(proposal(&members).record.steps[0], Step::Copy("zk1".into()));
+    disk(&mut members, 1).cannot_copy = Some("No room.".into());
+    assert_eq!(refusal(&members), "On zk1: No room.");
+}
+
+#[test]
+fn a_generated_config_is_never_written_and_so_never_forced() {
+    let generated = |kinds| with(kinds, |disk| disk.form = ConfigForm::Generated);
+    let refill = proposal(&generated("iee"));
+    assert!(
+        refill.way == Way::Refill && ["zk1", "zk2", "zk3"].iter().all(|it| start(&refill, it).unwrap().lines.is_none())
+    );
+    assert!(refusal(&generated("igg")).contains("the deployer writes their config"));
+}
+
+#[test]
+fn members_that_a_static_list_lacks_are_taken_in_if_they_could_form_a_second_ensemble() {
+    let mut members = members("iee");
+    disk(&mut members, 1).config = lines(&[1], "");
+    assert_eq!(given_lines(&proposal(&members), "zk1"), "server.1=zk1 server.2=zk2 server.3=zk3");
+}
+
+#[test]
+fn the_replicas_rise_only_for_a_quorum_and_every_pod_that_then_runs_is_prepared() {
+    let scaled = |voters: &[i64], replicas: usize| {
+        let mut members = with("iiii", |disk| (disk.form, disk.config) = (ConfigForm::Dynamic, lines(voters, "")));
+        log(disk(&mut members, 1), &[(1, 12, 0)]);
+        members[replicas..].iter_mut().for_each(|member| member.declared.is_scaled_away = true);
+        let proposal = proposal(&members);
+        let started = ["zk2", "zk3", "zk4"].map(|name| start(&proposal, name).is_some());
+        (proposal.record.steps.into_iter().find(|step| matches!(step, Step::Scale(_))), started)
+    };
+    assert_eq!(scaled(&[1, 2, 3], 2), (None, [true, false, false]));
+    assert_eq!(scaled(&[1, 2, 3], 1), (Some(Step::Scale("zk3".into())), [true, true, false]));
+    assert_eq!(scaled(&[1, 2, 4], 1), (Some(Step::Scale("zk4".into())), [true, true, true]));
+}

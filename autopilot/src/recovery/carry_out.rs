@@ -7,11 +7,11 @@ use itertools::Itertools;
 use tokio::time::{Instant, sleep};
 use zk_exporter::process::duration::show;
 
-use super::member::{State, listed};
+use super::member::State;
 use super::record::Record;
 use super::resume::moved;
 use super::site::{Change, Changed, Conclusion, Site};
-use super::step::{Preparation, Step};
+use super::step::{Preparation, Step, listed};
 
 const POLL: Duration = Duration::from_millis(500);
 /// How often a member that we have started, and that is silent, is started again.
@@ -91,7 +91,8 @@ async fn confirm(site: &impl Site, record: &Record, positions: &[(String, u64)])
     moved(record, positions, disk).map_or(Ok(()), |why| {
         Err(format!(
             "The proposal has lapsed: {why}. No data has been changed, and the members stay stopped until you approve \
-             the next proposal."
+             the next proposal. Should ZooKeeper have cut the data of {} meanwhile, the copy beside it has that.",
+            record.survivor
         ))
     })
 }
@@ -128,7 +129,7 @@ async fn restart(site: &impl Site, member: &str, record: &Record) -> Result<(), 
     let Some(Preparation { lines, .. }) = record.preparation(member) else { return Ok(()) };
     if record.steps.iter().any(|step| matches!(step, Step::Add(it, _) if it == member)) {
         let disk = site.inspect(member).await.map_err(|why| format!("On {member}: {why}"))?;
-        if disk.has_bad_lines || disk.is_held {
+        if disk.is_held || (disk.has_bad_lines && !disk.is_running) {
             let release = Change::Release(Preparation { lines: lines.clone(), ..Preparation::default() });
             for step in [Change::Hold, Change::Stop, release] {
                 change(site, member, record, step).await?;

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use zk_exporter::membership::Membership;
 
 use super::config::{Present, ids};
-use super::member::{Condition, Member, listed};
+use super::member::{Condition, Member};
 use super::sides::{Side, are_one_history};
+use super::step::listed;
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Loss {

@@ -157,12 +157,3 @@ impl Member {
         })
     }
 }
-
-/// `a, b and c`
-pub(super) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    let names = Vec::from_iter(names);
-    match &Vec::from_iter(names.iter().map(AsRef::as_ref))[..] {
-        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        one => one.concat(),
-    }
-}

@@ -6,11 +6,11 @@ use zk_exporter::membership::majority;
 
 use super::config::{Present, committed, ids};
 use super::loss::{Loss, loss};
-use super::member::{Condition, Member, State, listed};
+use super::member::{Condition, Member, State};
 use super::record::Record;
 use super::resume::{command_key, latest_record};
 use super::sides::{Side, choose, sides};
-use super::step::Step;
+use super::step::{Step, listed};
 use super::way::{Way, gentlest};
 use crate::layers::model::hash_of;
 
@@ -73,6 +73,7 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
         began: now,
         survivor: survivor.name(),
         zxid: survivor.disk.last_zxid,
+        last_change: survivor.disk.history.last_change(),
         gone: gone.iter().filter(|it| !it.declared.is_scaled_away).map(|it| it.declared.address.to_string()).collect(),
         summary: format!("{way}, with the data of {}. May be lost: {}", survivor.name(), loss.message),
         steps,

@@ -20,6 +20,9 @@ pub struct Record {
     pub survivor: String,
     /// The survivor's, when it was inspected.
     pub zxid: u64,
+    /// Of the survivor's data then. Another history can come to the same zxid.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_change: Option<Timestamp>,
     pub gone: Vec<String>,
     /// What the ledger is told.
     pub summary: String,

@@ -78,6 +78,12 @@ pub(super) fn moved<'a>(
         Some(disk) if disk.last_zxid != *zxid => {
             Some(format!("the data of {name} ended at {}, and now ends at {}", Zxid(*zxid), disk.zxid()))
         }
+        Some(disk)
+            if *name == record.survivor
+                && record.last_change.is_some_and(|it| Some(it) != disk.history.last_change()) =>
+        {
+            Some(format!("{name} now has other data"))
+        }
         Some(disk) => {
             let is_ahead = disk.current_epoch > current || disk.accepted_epoch > accepted;
             let keeps_data = preparation(name).is_some_and(|it| !it.sets_data_aside);

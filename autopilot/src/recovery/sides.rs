@@ -6,7 +6,8 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use zk_exporter::membership::Seat;
 
-use super::member::{Disk, Member, State, listed};
+use super::member::{Disk, Member, State};
+use super::step::listed;
 
 /// How far the clocks of two leaders may differ.
 const SKEW_MILLIS: i64 = 1000;

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use zk_exporter::membership::ServerId;
 use zk_exporter::probe::Zxid;
 
-use super::member::listed;
 use crate::layers::model::Lines;
 
 /// What is done to a held member's files before it starts.
@@ -72,5 +71,14 @@ impl fmt::Display for Preparation {
         self.id.iter().try_for_each(|id| write!(f, ", as server {id}"))?;
         self.lines.iter().try_for_each(|Lines(config)| write!(f, ", with the voters {}", config.summary()))?;
         self.epochs.iter().try_for_each(|[_, accepted]| write!(f, ", and with acceptedEpoch {accepted}"))
+    }
+}
+
+/// `a, b and c`
+pub(super) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    let names = Vec::from_iter(names);
+    match &Vec::from_iter(names.iter().map(AsRef::as_ref))[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        one => one.concat(),
     }
 }

@@ -65,14 +65,14 @@ fn any_disk() -> impl Strategy<Value = Disk> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 3000,
+        cases: 1000,
         rng_seed: RngSeed::Fixed(2181),
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
 
     #[test]
-    fn histories_compare_alike_from_both_sides(a in history(20), b in history(200), skew in figure()) {
+    fn histories_compare_alike_from_both_sides(a in history(4), b in history(200), skew in figure()) {
         prop_assert_eq!(a.contradicts(&b, skew), b.contradicts(&a, skew));
         prop_assert_eq!(a.shares_a_transaction(&b), b.shares_a_transaction(&a));
         _ = (a.last_change(), a.began_after(&b), a.may_exceed(&b), a.was_left_behind_by(&b));

@@ -49,3 +49,11 @@ fn an_election_that_changed_no_zxid_ends_a_recovery_whose_survivor_it_would_outv
     assert!(unfinished(&members, None).unwrap().unwrap_err().contains("zk2 has been in an election"));
     assert_eq!(start(&proposal(&members), "zk1").unwrap().epochs, Some([2, 2]));
 }
+
+#[test]
+fn another_history_at_the_survivors_zxid_ends_a_recovery() {
+    let mut members = members("iee");
+    disk(&mut members, 1).record = Some(proposal(&members).record);
+    log(disk(&mut members, 1), &[(1, 9, 500)]);
+    assert!(unfinished(&members, None).unwrap().unwrap_err().contains("zk1 now has other data"));
+}

@@ -51,8 +51,8 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
     let strays = strays.copied().chain(plan.strays(&present)).map(Member::name).unique().collect_vec();
     if !strays.is_empty() {
         return Err(format!(
-            "{} cannot join this ensemble, and could serve another or lose data. Stop each for good, and run this again \
-             with --gone {}.",
+            "{} cannot join this ensemble, and could serve another or lose data. Stop each for good, and run this \
+             again with --gone {}.",
             listed(&strays),
             gone.iter().map(|it| it.name()).chain(strays.iter().copied()).join(",")
         ));
@@ -73,7 +73,7 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
         began: now,
         survivor: survivor.name(),
         zxid: survivor.disk.last_zxid,
-        last_change: survivor.disk.history.last_change(),
+        history: Some(survivor.disk.history.clone().into()),
         gone: gone.iter().filter(|it| !it.declared.is_scaled_away).map(|it| it.declared.address.to_string()).collect(),
         summary: format!("{way}, with the data of {}. May be lost: {}", survivor.name(), loss.message),
         steps,

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::step::{Preparation, Step};
+use crate::layers::model::History;
 
 pub const RECORD_FORMAT: u64 = 1;
 
@@ -20,9 +21,9 @@ pub struct Record {
     pub survivor: String,
     /// The survivor's, when it was inspected.
     pub zxid: u64,
-    /// Of the survivor's data then. Another history can come to the same zxid.
+    /// The survivor's then. Another history can take its place, even at the same zxid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub last_change: Option<Timestamp>,
+    pub history: Option<Box<History>>,
     pub gone: Vec<String>,
     /// What the ledger is told.
     pub summary: String,

@@ -5,8 +5,9 @@ use zk_exporter::probe::Zxid;
 
 use super::member::{Disk, Member};
 use super::record::Record;
+use super::sides::SKEW_MILLIS;
 use super::step::Step;
-use crate::layers::model::hash_of;
+use crate::layers::model::{History, hash_of};
 
 /// The same for the same choices. The members are left out: a recovery may raise the replicas.
 pub fn command_key(members: &[Member], keep: Option<&str>) -> String {
@@ -37,6 +38,10 @@ fn lapse(record: &Record, members: &[Member], keep: Option<&str>) -> Option<Stri
     let survivor = disk(&record.survivor)?;
     if survivor.last_zxid < record.zxid || survivor.record.as_ref().is_none_or(|it| it.id != record.id) {
         return Some(format!("{} no longer has the data", record.survivor));
+    }
+    let is_left_running = !record.steps.contains(&Step::Stop(record.survivor.clone()));
+    if is_left_running && named(&record.survivor)?.ensemble().is_none() {
+        return Some(format!("{} no longer serves", record.survivor));
     }
     let (done, left) = record.steps.split_at(record.at);
     let is_released = |name: &str| !record.has_started(name) && disk(name).is_some_and(|disk| !disk.is_held);
@@ -71,18 +76,17 @@ pub(super) fn moved<'a>(
         })
     };
     let survivor = disk(&record.survivor)?;
+    let is_replaced =
+        |old: &History| old.contradicts(&survivor.history, SKEW_MILLIS) && !old.contradicts(old, SKEW_MILLIS);
+    if record.history.as_deref().is_some_and(is_replaced) {
+        return Some(format!("{} now has other data", record.survivor));
+    }
     let [current, accepted] = preparation(&record.survivor).and_then(|it| it.epochs).unwrap_or_default();
     let (current, accepted) = (current.max(survivor.current_epoch), accepted.max(survivor.accepted_epoch));
     positions.iter().find_map(|(name, zxid)| match disk(name).filter(|disk| disk.is_usable()) {
         None => Some(format!("the data of {name} no longer loads")),
         Some(disk) if disk.last_zxid != *zxid => {
             Some(format!("the data of {name} ended at {}, and now ends at {}", Zxid(*zxid), disk.zxid()))
-        }
-        Some(disk)
-            if *name == record.survivor
-                && record.last_change.is_some_and(|it| Some(it) != disk.history.last_change()) =>
-        {
-            Some(format!("{name} now has other data"))
         }
         Some(disk) => {
             let is_ahead = disk.current_epoch > current || disk.accepted_epoch > accepted;

@@ -10,7 +10,7 @@ use super::member::{Disk, Member, State};
 use super::step::listed;
 
 /// How far the clocks of two leaders may differ.
-const SKEW_MILLIS: i64 = 1000;
+pub(super) const SKEW_MILLIS: i64 = 1000;
 /// A leader that is cut off logs proposals for a while after the others have elected another.
 const DEPOSITION_MILLIS: i64 = 60_000;
 

@@ -29,7 +29,7 @@ pub enum Step {
     Copy(String),
     /// Keeps it from starting, whoever tries, and then stops it.
     Stop(String),
-    /// Looks whether these stopped members still end at the zxids that the proposal rests on.
+    /// Looks whether the survivor has its history still, and these members end at the zxids that the proposal rests on.
     Confirm(Vec<(String, u64)>),
     /// Raises the replicas until this pod is one.
     Scale(String),
@@ -47,6 +47,9 @@ impl fmt::Display for Step {
         match self {
             Self::Copy(member) => write!(f, "Copy the data of {member}, and check the copy."),
             Self::Stop(member) => write!(f, "Stop {member}, and keep it from starting."),
+            Self::Confirm(positions) if positions.is_empty() => {
+                write!(f, "Check that the other side's data has not replaced that of the side that serves.")
+            }
             Self::Confirm(positions) => {
                 let ends = positions.iter().map(|(member, zxid)| format!("{member} at {}", Zxid(*zxid)));
                 write!(f, "Check that the data still ends where it did: {}.", listed(ends))

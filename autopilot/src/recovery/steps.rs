@@ -66,6 +66,9 @@ impl<'a> Plan<'a> {
             let kept = present.iter().filter(|it| it.keeps_data && it.member.ensemble().is_none());
             let positions = kept.map(|it| (it.name(), it.disk.last_zxid)).collect_vec();
             steps.extend((!positions.is_empty()).then_some(Step::Confirm(positions)));
+        } else if present.iter().any(|it| !it.keeps_data && it.disk.is_usable() && it.disk.has_client_data()) {
+            // Until it was stopped, such a member could win an election.
+            steps.push(Step::Confirm(Vec::new()));
         }
         let scaled_away = self.members.iter().filter(|it| it.member.declared.is_scaled_away);
         steps.extend(scaled_away.max_by_key(|it| it.ordinal()).map(|it| Step::Scale(it.name())));
@@ -82,7 +85,7 @@ impl<'a> Plan<'a> {
         for member in rest {
             serving.push(member.name());
             let start = [self.start(member, false), Step::Await(serving.clone())];
-            // While its id has another host's line, it would take that over, and exit on an address that it cannot bind.
+            // While its id has another host's line, it would take that over, and exit for want of that address.
             match self.config.servers.contains_key(&member.id()) {
                 true => steps.extend(self.addition(member).into_iter().chain(start)),
                 false => steps.extend(start.into_iter().chain(self.addition(member))),

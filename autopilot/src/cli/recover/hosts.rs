@@ -61,7 +61,7 @@ impl Site for Hosts {
     }
 
     async fn change(&self, member: &str, record: &Record, change: Change) -> Result<Changed, String> {
-        decode(self.request(member, &|place| Request::Change(place, record.clone(), change.clone())).await?)
+        decode(self.request(member, &|place| Request::Change(place, record.clone().into(), change.clone())).await?)
     }
 
     async fn write_through(&self, members: &[String]) -> Result<(), String> {

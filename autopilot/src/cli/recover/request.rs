@@ -58,14 +58,14 @@ pub enum Query {
     Probe,
     WriteThrough(Vec<String>),
     Add(String),
-    Conclude { members: Vec<String>, record: Record, by: String, znode: Option<(String, String)> },
+    Conclude { members: Vec<String>, record: Box<Record>, by: String, znode: Option<(String, String)> },
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Request {
     FindLayout(Vec<PathBuf>),
     Inspect(Place),
-    Change(Place, Record, Change),
+    Change(Place, Box<Record>, Change),
     Ask(Box<Route>, Query),
 }
 

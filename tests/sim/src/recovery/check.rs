@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use zk_autopilot::layers::recovery::{Change, Proposal, Record};
+use zk_autopilot::layers::recovery::{Change, Preparation, Proposal, Record};
 
 use super::files::host_of;
 use super::server::{Data, Server};
@@ -156,8 +156,10 @@ impl World {
         }
         let is_in_turn = *change == Change::Copy || self.checker.copied.contains(id);
         self.require(Rule::CopyFirst, is_in_turn, format_args!("{change:?} on zk{host}"));
-        if self.servers[host].is_held && matches!(change, Change::Prepare(_) | Change::Release(_)) {
-            let is_stopped = !self.servers[host].is_running;
+        if let (true, Change::Prepare(preparation) | Change::Release(preparation)) =
+            (self.servers[host].is_held, change)
+        {
+            let is_stopped = !self.servers[host].is_running || *preparation == Preparation::default();
             self.require(Rule::StoppedFirst, is_stopped, format_args!("the files of zk{host} change while it runs"));
             self.checker.released = self.checker.released | Ids::one(host);
             let last = self.checker.approved.get_mut(id).and_then(|it| it.1.open_after.take());

@@ -137,7 +137,7 @@ impl Site for Pods<'_> {
             self.schedule(member).await?;
             self.with_volumes.borrow_mut().push(member.to_owned());
         }
-        let request = Request::Change(Place::Pod(self.files.clone()), record.clone(), change.clone());
+        let request = Request::Change(Place::Pod(self.files.clone()), record.clone().into(), change.clone());
         let changed: Changed = decode(self.readers.request(member, &request).await?)?;
         match change {
             Change::Stop if changed.is_held => self.stop(member).await?,
@@ -163,8 +163,13 @@ impl Site for Pods<'_> {
         let znode =
             size.map(|size| (format!("/zookeeper-operator/{}", self.facts().name), format!("CLUSTER_SIZE={size}")));
         decode(
-            self.ask(Query::Conclude { members: members.to_vec(), record: record.clone(), by: identity(), znode })
-                .await?,
+            self.ask(Query::Conclude {
+                members: members.to_vec(),
+                record: record.clone().into(),
+                by: identity(),
+                znode,
+            })
+            .await?,
         )
     }
 

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use futures::future::try_join_all;
+use itertools::Itertools;
 use tokio::time::{Instant, sleep};
-use zk_exporter::probe::Zxid;
 use zk_exporter::process::duration::show;
 
-use super::member::{State, listed};
+use super::member::State;
 use super::record::Record;
+use super::resume::moved;
 use super::site::{Change, Changed, Conclusion, Site};
-use super::step::Step;
+use super::step::{Preparation, Step, listed};
 
 const POLL: Duration = Duration::from_millis(500);
 /// How often a member that we have started, and that is silent, is started again.
@@ -37,8 +38,11 @@ pub async fn carry_out(site: &impl Site, mut record: Record, wait: Duration) -> 
     }
     site.announce(None).await?;
     let finish = async |member: &str| {
-        let paths = change(site, member, &record, Change::Finish).await?.set_aside;
-        Ok::<_, String>(Vec::from_iter(paths.into_iter().map(|path| (member.to_owned(), path))))
+        let Changed { is_held, set_aside } = change(site, member, &record, Change::Finish).await?;
+        if is_held {
+            change(site, member, &record, Change::Release(Preparation::default())).await?;
+        }
+        Ok::<_, String>(Vec::from_iter(set_aside.into_iter().map(|path| (member.to_owned(), path))))
     };
     Ok(Recovered { conclusion, set_aside: try_join_all(record.touched().into_iter().map(finish)).await?.concat() })
 }
@@ -48,13 +52,15 @@ async fn change(site: &impl Site, member: &str, record: &Record, change: Change)
 }
 
 async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) -> Result<Option<Conclusion>, String> {
+    let await_write =
+        async |members| once_serving(site, record, members, wait, async || site.write_through(members).await).await;
     match step {
         Step::Copy(member) => drop(change(site, member, record, Change::Copy).await?),
         Step::Stop(member) => {
             change(site, member, record, Change::Hold).await?;
             change(site, member, record, Change::Stop).await?;
         }
-        Step::Confirm(positions) => drop(try_join_all(positions.iter().map(|it| confirm(site, &it.0, it.1))).await?),
+        Step::Confirm(positions) => confirm(site, record, positions).await?,
         Step::Scale(pod) => site.scale(pod).await?,
         Step::Start(member, preparation) => {
             if change(site, member, record, Change::Prepare(preparation.clone())).await?.is_held {
@@ -64,47 +70,73 @@ async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) ->
             }
             change(site, member, record, Change::Start).await?;
         }
-        Step::Await(members) => await_serving(site, record, members, wait).await?,
-        Step::Add(_, line) => persist(site, wait, async || site.add(line).await).await?,
+        Step::Await(members) => await_write(members).await?,
+        Step::Add(member, line) => {
+            let started = Vec::from_iter(record.has_started(member).then(|| member.clone()));
+            once_serving(site, record, &started, wait, async || site.add(line).await).await?;
+        }
         Step::Conclude(members) => {
-            await_serving(site, record, members, wait).await?;
+            await_write(members).await?;
             return persist(site, wait, async || site.conclude(members, record).await).await.map(Some);
         }
     }
     Ok(None)
 }
 
-async fn confirm(site: &impl Site, member: &str, zxid: u64) -> Result<(), String> {
-    let disk = site.inspect(member).await.map_err(|why| format!("On {member}: {why}"))?;
-    match disk.last_zxid == zxid && disk.is_usable() {
-        true => Ok(()),
-        false => Err(format!(
-            "The proposal has lapsed: the data of {member} ended at {}, and now ends at {}. No data has been changed, \
-             and the members stay stopped until you approve the next proposal.",
-            Zxid(zxid),
-            disk.zxid()
-        )),
-    }
+async fn confirm(site: &impl Site, record: &Record, positions: &[(String, u64)]) -> Result<(), String> {
+    let names = positions.iter().map(|it| &it.0).chain([&record.survivor]).unique().collect_vec();
+    let inspect = async |name: &&String| site.inspect(name).await.map_err(|why| format!("On {name}: {why}"));
+    let disks = try_join_all(names.iter().map(inspect)).await?;
+    let disk = |name: &str| disks.get(names.iter().position(|it| *it == name)?);
+    moved(record, positions, disk).map_or(Ok(()), |why| {
+        Err(format!(
+            "The proposal has lapsed: {why}. No data has been changed, and the members stay stopped until you approve \
+             the next proposal. Should ZooKeeper have cut the data of {} meanwhile, the copy beside it has that.",
+            record.survivor
+        ))
+    })
 }
 
-async fn await_serving(site: &impl Site, record: &Record, members: &[String], wait: Duration) -> Result<(), String> {
+/// Tries `then` whenever the members all serve.
+async fn once_serving<T>(
+    site: &impl Site,
+    record: &Record,
+    members: &[String],
+    wait: Duration,
+    then: impl AsyncFn() -> Result<T, String>,
+) -> Result<T, String> {
     let mut restarted = Instant::now();
-    let serve = async || {
+    let attempt = async || {
         let states = site.probe().await?;
         let seen = site.members().iter().map(|it| &it.name).zip(states).filter(|(name, _)| members.contains(name));
         let late = Vec::from_iter(seen.filter(|(_, state)| !matches!(state, State::Serving { ensemble: 0, .. })));
         if late.is_empty() {
-            return site.write_through(members).await;
+            return then().await;
         }
         if restarted.elapsed() >= RESTART_EVERY {
-            for (member, _) in late.iter().filter(|(it, state)| *state == State::Silent && record.has_started(it)) {
-                change(site, member, record, Change::Start).await?;
+            for (member, _) in late.iter().filter(|(_, state)| *state == State::Silent) {
+                restart(site, member, record).await?;
             }
             restarted = Instant::now();
         }
         Err(format!("Waiting for {} to serve. If that lasts, its log says why.", listed(late.iter().map(|it| it.0))))
     };
-    persist(site, wait, serve).await
+    persist(site, wait, attempt).await
+}
+
+/// A member that has joined and is yet to be added takes over a config that lacks it, and cannot start on that again.
+async fn restart(site: &impl Site, member: &str, record: &Record) -> Result<(), String> {
+    let Some(Preparation { lines, .. }) = record.preparation(member) else { return Ok(()) };
+    if record.steps.iter().any(|step| matches!(step, Step::Add(it, _) if it == member)) {
+        let disk = site.inspect(member).await.map_err(|why| format!("On {member}: {why}"))?;
+        if disk.is_held || (disk.has_bad_lines && !disk.is_running) {
+            let release = Change::Release(Preparation { lines: lines.clone(), ..Preparation::default() });
+            for step in [Change::Hold, Change::Stop, release] {
+                change(site, member, record, step).await?;
+            }
+        }
+    }
+    change(site, member, record, Change::Start).await.map(drop)
 }
 
 /// Says why it has not worked yet, whenever that changes.

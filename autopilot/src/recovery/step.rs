@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use zk_exporter::membership::ServerId;
 use zk_exporter::probe::Zxid;
 
-use super::member::listed;
 use crate::layers::model::Lines;
 
 /// What is done to a held member's files before it starts.
@@ -30,7 +29,7 @@ pub enum Step {
     Copy(String),
     /// Keeps it from starting, whoever tries, and then stops it.
     Stop(String),
-    /// Looks whether these stopped members still end at the zxids that the proposal rests on.
+    /// Looks whether the survivor has its history still, and these members end at the zxids that the proposal rests on.
     Confirm(Vec<(String, u64)>),
     /// Raises the replicas until this pod is one.
     Scale(String),
@@ -48,6 +47,9 @@ impl fmt::Display for Step {
         match self {
             Self::Copy(member) => write!(f, "Copy the data of {member}, and check the copy."),
             Self::Stop(member) => write!(f, "Stop {member}, and keep it from starting."),
+            Self::Confirm(positions) if positions.is_empty() => {
+                write!(f, "Check that the other side's data has not replaced that of the side that serves.")
+            }
             Self::Confirm(positions) => {
                 let ends = positions.iter().map(|(member, zxid)| format!("{member} at {}", Zxid(*zxid)));
                 write!(f, "Check that the data still ends where it did: {}.", listed(ends))
@@ -72,5 +74,14 @@ impl fmt::Display for Preparation {
         self.id.iter().try_for_each(|id| write!(f, ", as server {id}"))?;
         self.lines.iter().try_for_each(|Lines(config)| write!(f, ", with the voters {}", config.summary()))?;
         self.epochs.iter().try_for_each(|[_, accepted]| write!(f, ", and with acceptedEpoch {accepted}"))
+    }
+}
+
+/// `a, b and c`
+pub(super) fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    let names = Vec::from_iter(names);
+    match &Vec::from_iter(names.iter().map(AsRef::as_ref))[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        one => one.concat(),
     }
 }

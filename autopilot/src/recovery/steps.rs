@@ -6,8 +6,8 @@
 use itertools::Itertools;
 use zk_exporter::membership::Membership;
 
-use super::config::Present;
-use super::member::{Condition, ConfigForm};
+use super::config::{Present, ids};
+use super::member::{Condition, ConfigForm, Member};
 use super::step::{Preparation, Step};
 use crate::layers::model::Lines;
 
@@ -25,33 +25,71 @@ pub(super) struct Plan<'a> {
     pub leaps: bool,
 }
 
-impl Plan<'_> {
-    pub fn steps(&self) -> Vec<Step> {
-        let is_live = self.first.is_empty();
-        let stays = |it: &&Present<'_>| is_live && it.keeps_data && it.member.ensemble().is_some() && !it.disk.is_held;
-        let (staying, stopped): (Vec<_>, Vec<_>) = self.members.iter().partition(stays);
+impl<'a> Plan<'a> {
+    pub fn has(&self, member: &Member) -> bool {
+        self.members.iter().any(|it| it.member.name() == member.name())
+    }
+
+    /// Whether it is in the ensemble that the others join. One that its config lacks would not come through a restart.
+    fn serves(&self, member: &Present<'_>) -> bool {
+        let is_serving = member.keeps_data && member.member.ensemble().is_some();
+        self.first.is_empty() && is_serving && member.seat_in(&self.config).is_some()
+    }
+
+    pub fn stays(&self, member: &Present<'_>) -> bool {
+        self.serves(member) && !member.disk.is_held
+    }
+
+    /// Those that are left out, and that could form an ensemble of their own or have their data cut by this one.
+    pub fn strays(&self, present: &[Present<'a>]) -> Vec<&'a Member> {
+        let left = present.iter().filter(|it| !self.has(it.member) && !it.member.declared.is_scaled_away);
+        let is_stray = |it: &&Present<'_>| {
+            let has_own_data = it.disk.has_client_data() && (!it.keeps_data || it.may_exceed(&present[0]));
+            it.disk.config().is_none_or(|config| config.is_quorum(&ids(left.clone())))
+                || (has_own_data && it.disk.is_usable())
+        };
+        left.clone().filter(is_stray).map(|it| it.member).collect()
+    }
+
+    /// `present` also has those that are left out, and says whose data the proposal rests on.
+    pub fn steps(&self, present: &[Present<'_>]) -> Vec<Step> {
+        let (staying, stopped): (Vec<_>, Vec<_>) = self.members.iter().partition(|it| self.stays(it));
         let stops = |is_absent| stopped.iter().filter(move |it| it.disk.is_absent == is_absent);
 
         let mut steps = vec![Step::Copy(self.members[0].name())];
         steps.extend(stops(false).map(|it| Step::Stop(it.name())));
-        if !is_live {
-            let kept = self.members.iter().filter(|it| it.keeps_data && it.member.ensemble().is_none());
+        // The hold of an earlier recovery ends with this one.
+        steps.extend(
+            present.iter().filter(|it| it.disk.is_held && !self.has(it.member)).map(|it| Step::Stop(it.name())),
+        );
+        if !self.first.is_empty() {
+            let kept = present.iter().filter(|it| it.keeps_data && it.member.ensemble().is_none());
             let positions = kept.map(|it| (it.name(), it.disk.last_zxid)).collect_vec();
             steps.extend((!positions.is_empty()).then_some(Step::Confirm(positions)));
+        } else if present.iter().any(|it| !it.keeps_data && it.disk.is_usable() && it.disk.has_client_data()) {
+            // Until it was stopped, such a member could win an election.
+            steps.push(Step::Confirm(Vec::new()));
         }
         let scaled_away = self.members.iter().filter(|it| it.member.declared.is_scaled_away);
-        steps.extend(scaled_away.max_by_key(|it| (it.name().len(), it.name())).map(|it| Step::Scale(it.name())));
+        steps.extend(scaled_away.max_by_key(|it| it.ordinal()).map(|it| Step::Scale(it.name())));
         steps.extend(stops(true).map(|it| Step::Stop(it.name())));
 
         steps.extend(self.first.iter().map(|it| self.start(it, true)));
-        let mut serving = staying.into_iter().chain(&self.first).map(Present::name).collect_vec();
+        // The ensemble may have no quorum without those that served on under an earlier recovery's hold.
+        let back = stopped.iter().copied().filter(|it| self.serves(it)).collect_vec();
+        steps.extend(back.iter().map(|it| self.start(it, false)));
+        let mut serving = staying.into_iter().chain(&self.first).chain(back).map(Present::name).collect_vec();
         steps.push(Step::Await(serving.clone()));
         let rest = stopped.into_iter().filter(|it| !serving.contains(&it.name())).collect_vec();
         // One at a time, so that a member that has not synced yet is never half of a quorum with another.
         for member in rest {
             serving.push(member.name());
-            steps.extend([self.start(member, false), Step::Await(serving.clone())]);
-            steps.extend(self.addition(member));
+            let start = [self.start(member, false), Step::Await(serving.clone())];
+            // While its id has another host's line, it would take that over, and exit for want of that address.
+            match self.config.servers.contains_key(&member.id()) {
+                true => steps.extend(self.addition(member).into_iter().chain(start)),
+                false => steps.extend(start.into_iter().chain(self.addition(member))),
+            }
         }
         steps.push(Step::Conclude(serving));
         steps
@@ -66,7 +104,7 @@ impl Plan<'_> {
         let own = [disk.current_epoch, disk.accepted_epoch];
         let epochs = if is_first && member.id() == self.members[0].id() { self.survivors_epochs() } else { own };
         let is_mended = *keeps_data && matches!(disk.condition, Condition::Mendable(_));
-        let lines: Option<Lines> = member.lines(&self.config, self.form);
+        let lines: Option<Lines> = member.lines(&self.config, self.form, &self.members);
         let preparation = Preparation {
             sets_data_aside: !keeps_data,
             id: disk.id.is_none().then(|| member.id()),

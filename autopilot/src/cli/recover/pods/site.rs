@@ -140,7 +140,7 @@ impl Site for Pods<'_> {
             self.schedule(member).await?;
             self.with_volumes.borrow_mut().push(member.to_owned());
         }
-        let request = Request::Change(Place::Pod(self.files.clone()), record.clone(), change.clone());
+        let request = Request::Change(Place::Pod(self.files.clone()), record.clone().into(), change.clone());
         let changed: Changed = decode(self.readers.request(member, &request).await?)?;
         match change {
             Change::Stop if changed.is_held => self.stop(member).await?,
@@ -165,8 +165,13 @@ impl Site for Pods<'_> {
         let is_resized = self.pravega_replicas.is_some_and(|wanted| wanted as usize <= size);
         let znode = is_resized.then(|| (path, format!("CLUSTER_SIZE={size}")));
         decode(
-            self.ask(Query::Conclude { members: members.to_vec(), record: record.clone(), by: identity(), znode })
-                .await?,
+            self.ask(Query::Conclude {
+                members: members.to_vec(),
+                record: record.clone().into(),
+                by: identity(),
+                znode,
+            })
+            .await?,
         )
     }
 

@@ -30,9 +30,7 @@ pub async fn carry_out(site: &impl Site, mut record: Record, wait: Duration) -> 
     let mut conclusion = None;
     while let Some(step) = record.steps.get(record.at) {
         site.say(&format!("[{}/{}] {step}", record.at + 1, record.steps.len()));
-        if record.at > 0 {
-            site.announce(Some(&record.id)).await?;
-        }
+        site.announce(Some(&record.id)).await?;
         conclusion = Box::pin(take(site, &record, step, wait)).await?;
         record.at += 1;
     }
@@ -58,6 +56,10 @@ async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) ->
         Step::Copy(member) => drop(change(site, member, record, Change::Copy).await?),
         Step::Stop(member) => {
             change(site, member, record, Change::Hold).await?;
+            // pravega's script would register a volume without these as an observer, as soon as there is a quorum.
+            if let Some(Preparation { id: id @ Some(_), lines, .. }) = record.preparation(member).cloned() {
+                change(site, member, record, Change::Prepare(Preparation { id, lines, ..Default::default() })).await?;
+            }
             change(site, member, record, Change::Stop).await?;
         }
         Step::Confirm(positions) => confirm(site, record, positions).await?,
@@ -126,7 +128,9 @@ async fn once_serving<T>(
 
 /// A member that has joined and is yet to be added takes over a config that lacks it, and cannot start on that again.
 async fn restart(site: &impl Site, member: &str, record: &Record) -> Result<(), String> {
-    let Some(Preparation { lines, .. }) = record.preparation(member) else { return Ok(()) };
+    let (true, Some(Preparation { lines, .. })) = (record.has_started(member), record.preparation(member)) else {
+        return Ok(());
+    };
     if record.steps.iter().any(|step| matches!(step, Step::Add(it, _) if it == member)) {
         let disk = site.inspect(member).await.map_err(|why| format!("On {member}: {why}"))?;
         if disk.is_held || (disk.has_bad_lines && !disk.is_running) {

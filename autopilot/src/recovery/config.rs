@@ -71,10 +71,11 @@ impl<'a> Present<'a> {
         self.line.with_seat(if self.member.declared.is_observer { Seat::Observer } else { Seat::Voter })
     }
 
-    /// `None` if it can start on the lines that it has. Where `config` lacks it, it starts as an observer.
+    /// `None` if it can start on the lines that it has. Where `config` lacks it, it follows until it is added, and
+    /// not as an observer: pravega's readiness probe would race us to promote that.
     pub fn lines(&self, config: &Membership, form: ConfigForm, all: &[Self]) -> Option<Lines> {
         let mut lines = Membership { version: ConfigVersion(0), ..config.clone() };
-        let seat = self.seat_in(config).unwrap_or(Seat::Observer);
+        let seat = self.seat_in(config).unwrap_or(self.wanted_line().seat);
         let own = self.disk.config().and_then(|it| it.servers.get(&self.id()));
         let own = own.filter(|line| form == ConfigForm::Static && line.is_same_peer(&self.line));
         let listed = config.servers.get(&self.id()).filter(|line| line.is_same_peer(&self.line));

@@ -89,6 +89,9 @@ pub struct Disk {
     /// Why its data cannot be copied beside itself, and why it cannot be moved there.
     pub cannot_copy: Option<String>,
     pub cannot_move: Option<String>,
+    pub cannot_rewrite: Option<String>,
+    /// Whether its directories are root's, or would be if we made them.
+    pub is_roots: bool,
     /// Of the latest recovery that has touched it.
     pub record: Option<Record>,
 }

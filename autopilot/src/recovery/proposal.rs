@@ -57,11 +57,7 @@ pub fn propose(members: &[Member], keep: Option<&str>, now: Timestamp) -> Result
             gone.iter().map(|it| it.name()).chain(strays.iter().copied()).join(",")
         ));
     }
-    let moved = plan.members.iter().filter(|it| !it.keeps_data).map(|it| (it, &it.disk.cannot_move));
-    let mut obstacles = [(&present[0], &present[0].disk.cannot_copy)].into_iter().chain(moved);
-    if let Some((member, Some(obstacle))) = obstacles.find(|(_, obstacle)| obstacle.is_some()) {
-        return Err(format!("On {}: {obstacle}", member.name()));
-    }
+    plan.check_files()?;
 
     let (survivor, steps, loss) = (&present[0], plan.steps(&present), loss(&present, &others, members));
     let number = latest_record(members).map_or(1, |record| record.number.saturating_add(1));

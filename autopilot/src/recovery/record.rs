@@ -54,15 +54,16 @@ impl Record {
         [&*self.survivor].into_iter().chain(stopped.filter(|member| *member != self.survivor)).collect()
     }
 
-    /// That of `member`, once its start has begun.
+    /// Whether the start of `member` has begun.
+    pub fn has_started(&self, member: &str) -> bool {
+        let mut begun = self.steps.iter().take(self.at.saturating_add(1));
+        begun.any(|step| matches!(step, Step::Start(it, _) if it == member))
+    }
+
     pub fn preparation(&self, member: &str) -> Option<&Preparation> {
-        self.steps.iter().take(self.at.saturating_add(1)).find_map(|step| match step {
+        self.steps.iter().find_map(|step| match step {
             Step::Start(it, preparation) if it == member => Some(preparation),
             _ => None,
         })
-    }
-
-    pub fn has_started(&self, member: &str) -> bool {
-        self.preparation(member).is_some()
     }
 }

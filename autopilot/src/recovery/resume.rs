@@ -5,7 +5,7 @@ use zk_exporter::probe::Zxid;
 
 use super::member::{Disk, Member};
 use super::record::Record;
-use super::sides::SKEW_MILLIS;
+use super::sides::{SKEW_MILLIS, are_one_history};
 use super::step::Step;
 use crate::layers::model::{History, hash_of};
 
@@ -45,8 +45,12 @@ fn lapse(record: &Record, members: &[Member], keep: Option<&str>) -> Option<Stri
     }
     let (done, left) = record.steps.split_at(record.at);
     let is_released = |name: &str| !record.has_started(name) && disk(name).is_some_and(|disk| !disk.is_held);
+    let has_the_data = |it: &Disk| it.is_usable() && it.has_client_data() == survivor.has_client_data();
+    let is_emptied = |name: &str| disk(name).is_some_and(|it| !has_the_data(it) || !are_one_history(it, survivor));
     let released = done.iter().find_map(|step| match step {
         Step::Stop(name) if is_released(name) => Some(format!("someone has let {name} start")),
+        // The record may be months old, and emptied members must not be started without a hold.
+        Step::Await(names) => Some(format!("{} has lost its data since", names.iter().find(|it| is_emptied(it))?)),
         _ => None,
     });
     // Without this, a recovery that had hardly begun would stop an ensemble that has come back by itself.
@@ -69,19 +73,13 @@ pub(super) fn moved<'a>(
     positions: &[(String, u64)],
     disk: impl Fn(&str) -> Option<&'a Disk>,
 ) -> Option<String> {
-    let preparation = |name: &str| {
-        record.steps.iter().find_map(|step| match step {
-            Step::Start(it, preparation) if it == name => Some(preparation),
-            _ => None,
-        })
-    };
     let survivor = disk(&record.survivor)?;
     let is_replaced =
         |old: &History| old.contradicts(&survivor.history, SKEW_MILLIS) && !old.contradicts(old, SKEW_MILLIS);
     if record.history.as_deref().is_some_and(is_replaced) {
         return Some(format!("{} now has other data", record.survivor));
     }
-    let [current, accepted] = preparation(&record.survivor).and_then(|it| it.epochs).unwrap_or_default();
+    let [current, accepted] = record.preparation(&record.survivor).and_then(|it| it.epochs).unwrap_or_default();
     let (current, accepted) = (current.max(survivor.current_epoch), accepted.max(survivor.accepted_epoch));
     positions.iter().find_map(|(name, zxid)| match disk(name).filter(|disk| disk.is_usable()) {
         None => Some(format!("the data of {name} no longer loads")),
@@ -90,7 +88,7 @@ pub(super) fn moved<'a>(
         }
         Some(disk) => {
             let is_ahead = disk.current_epoch > current || disk.accepted_epoch > accepted;
-            let keeps_data = preparation(name).is_some_and(|it| !it.sets_data_aside);
+            let keeps_data = record.preparation(name).is_some_and(|it| !it.sets_data_aside);
             (is_ahead && keeps_data).then(|| format!("{name} has been in an election since"))
         }
     })

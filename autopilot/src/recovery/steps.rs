@@ -5,14 +5,12 @@
 
 use itertools::Itertools;
 use zk_exporter::membership::Membership;
+use zk_exporter::probe::Zxid;
 
 use super::config::{Present, ids};
 use super::member::{Condition, ConfigForm, Member};
 use super::step::{Preparation, Step};
 use crate::layers::model::Lines;
-
-/// A member that we could not inspect may have been further than the survivor, but hardly by so many elections.
-const EPOCH_LEAP: u64 = 1000;
 
 pub(super) struct Plan<'a> {
     /// Those that serve in the end, the survivor first.
@@ -51,6 +49,26 @@ impl<'a> Plan<'a> {
         left.clone().filter(is_stray).map(|it| it.member).collect()
     }
 
+    /// What would otherwise fail only after the members have been stopped.
+    pub fn check_files(&self) -> Result<(), String> {
+        const ROOTS: &str = "Its dataDir or dataLogDir is missing or belongs to root, unlike the survivor's. Make it, \
+                             and give it to the server's user.";
+        let survivor = &self.members[0];
+        let obstacle = |member: &Present<'_>| {
+            let Present { disk, keeps_data, .. } = member;
+            let is_rewritten = !self.stays(member) && member.lines(&self.config, self.form, &self.members).is_some();
+            let obstacles = [
+                (member.id() == survivor.id(), disk.cannot_copy.as_deref()),
+                (!keeps_data, disk.cannot_move.as_deref()),
+                (is_rewritten, disk.cannot_rewrite.as_deref()),
+                (!keeps_data && disk.is_roots && !survivor.disk.is_roots, Some(ROOTS)),
+            ];
+            let obstacle = obstacles.into_iter().find_map(|(applies, why)| applies.then_some(why)?)?;
+            Some(format!("On {}: {obstacle}", member.name()))
+        };
+        self.members.iter().find_map(obstacle).map_or(Ok(()), Err)
+    }
+
     /// `present` also has those that are left out, and says whose data the proposal rests on.
     pub fn steps(&self, present: &[Present<'_>]) -> Vec<Step> {
         let (staying, stopped): (Vec<_>, Vec<_>) = self.members.iter().partition(|it| self.stays(it));
@@ -70,9 +88,13 @@ impl<'a> Plan<'a> {
             // Until it was stopped, such a member could win an election.
             steps.push(Step::Confirm(Vec::new()));
         }
-        let scaled_away = self.members.iter().filter(|it| it.member.declared.is_scaled_away);
-        steps.extend(scaled_away.max_by_key(|it| it.ordinal()).map(|it| Step::Scale(it.name())));
-        steps.extend(stops(true).map(|it| Step::Stop(it.name())));
+        // A pod runs on its new volumes until it is held, so they come one at a time: alone, it is no quorum.
+        let scale = |it: &Present<'_>| it.member.declared.is_scaled_away.then(|| Step::Scale(it.name()));
+        for member in stops(true).sorted_by_key(|it| it.ordinal()) {
+            steps.extend(scale(member).into_iter().chain([Step::Stop(member.name())]));
+        }
+        let last = self.members.iter().max_by_key(|it| it.ordinal());
+        steps.extend(last.filter(|it| !it.disk.is_absent).and_then(scale));
 
         steps.extend(self.first.iter().map(|it| self.start(it, true)));
         // The ensemble may have no quorum without those that served on under an earlier recovery's hold.
@@ -122,6 +144,6 @@ impl<'a> Plan<'a> {
         let current = kept.map(|it| it.disk.current_epoch).max().unwrap_or_default();
         let counted = self.members.iter().filter(|it| it.keeps_data || self.leaps);
         let accepted = counted.map(|it| it.disk.accepted_epoch).fold(current, u64::max);
-        [current, accepted.saturating_add(if self.leaps { EPOCH_LEAP } else { 0 })]
+        [current, accepted.saturating_add(if self.leaps { Zxid::RECOVERY_LEAP } else { 0 })]
     }
 }

@@ -22,9 +22,6 @@ const CRASH_LOOP: u32 = 2;
 /// five minutes.
 const UNEXPLAINED_CRASH_LOOP: u32 = 5;
 
-/// A recovery that forces a quorum raises the epoch by twice this.
-const FORCED_LEAD: u64 = 500;
-
 const RESTARTS_FAILED: &str = "two restarts have not cured it";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr)]
@@ -96,7 +93,7 @@ pub fn diagnose(situation: Situation<'_>, target: &Managed<'_>) -> Option<Diagno
 /// Members that were called gone can outnumber the ensemble that was recovered without them.
 fn is_recovered_side(situation: Situation<'_>, target: &Managed<'_>) -> bool {
     let head = situation.assessment.leading_member().and_then(|leader| leader.zxid);
-    target.member.zxid.zip(head).is_some_and(|(own, head)| own.epoch() >= head.epoch() + FORCED_LEAD)
+    target.member.zxid.zip(head).is_some_and(|(own, head)| own.has_leapt_from(head))
 }
 
 fn stranded(situation: Situation<'_>, target: &Managed<'_>) -> Option<Diagnosis> {

@@ -62,7 +62,7 @@ impl Reach {
         let session = session.map_err(|wait| wait.message)?;
         let added = async {
             let config = config_of(&session).await.map_err(|wait| wait.message)?;
-            if config.seat(server.id) == Some(server.seat) {
+            if config.servers.get(&server.id).is_some_and(|it| it.seat == server.seat && it.is_same_peer(&server)) {
                 return Ok(());
             }
             let action = Action::Reconfig { joining: vec![server], leaving: Vec::new() };

@@ -64,7 +64,8 @@ impl History {
             // A deposed leader has an earlier zxid too, but not so much less data.
             let has_gone_back = zxid < before.zxid && znodes < before.znodes / 2;
             let loss = self.loss.or(has_gone_back.then_some((now, znodes)))?;
-            let is_back = zxid >= before.zxid && before.holders.contains(&leader.address);
+            let is_back =
+                zxid.has_leapt_from(before.zxid) || (zxid >= before.zxid && before.holders.contains(&leader.address));
             let is_outside = |address: &&Address| !holders.contains(address) && assessment.member_at(address).is_some();
             let holders = before.holders.iter().filter(is_outside).cloned().collect_vec();
             let lasts = !is_back && (!holders.is_empty() || now < loss.0 + SHOWN_FOR);

@@ -7,6 +7,14 @@ use std::fmt;
 pub struct Zxid(pub u64);
 
 impl Zxid {
+    /// How far a recovery raises the epoch. A member that it could not inspect has hardly seen so many more elections.
+    pub const RECOVERY_LEAP: u64 = 1000;
+
+    /// Whether only a recovery can have taken an ensemble from `earlier` to this.
+    pub fn has_leapt_from(self, earlier: Self) -> bool {
+        self.epoch() >= earlier.epoch() + Self::RECOVERY_LEAP / 2
+    }
+
     pub fn epoch(self) -> u64 {
         self.0 >> 32
     }

@@ -109,6 +109,14 @@ fn emptied_members_that_form_a_quorum_are_blamed_and_the_survivor_is_held() {
 }
 
 #[test]
+fn a_recovery_ends_the_loss_whichever_member_leads() {
+    let watch = &mut Watch::default();
+    sized(watch, &three(), (3 << 32) + 54, [59; 3]);
+    assert!(verdict(&sized(watch, &three().with(Stranded, &[3]), 1 << 32, [5; 3])).contains("history_lost"));
+    assert_eq!(verdict(&sized(watch, &three(), 1004 << 32, [59; 3])), HEALTHY);
+}
+
+#[test]
 fn a_client_that_deletes_most_znodes_has_lost_no_history() {
     let watch = &mut Watch::default();
     sized(watch, &three(), 1 << 32, [5000; 3]);

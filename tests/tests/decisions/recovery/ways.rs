@@ -95,3 +95,33 @@ fn the_replicas_rise_only_for_a_quorum_and_every_pod_that_then_runs_is_prepared(
     assert_eq!(scaled(&[1, 2, 3], 1), (Some(Step::Scale("zk3".into())), [true, true, false]));
     assert_eq!(scaled(&[1, 2, 4], 1), (Some(Step::Scale("zk4".into())), [true, true, true]));
 }
+
+#[test]
+fn files_that_could_not_be_changed_or_used_are_found_before_any_member_is_stopped() {
+    let unwritable = |disk: &mut Disk| disk.cannot_rewrite = Some("It is root's.".to_owned());
+    assert_eq!(refusal(&with("igg", unwritable)), "On zk1: It is root's.");
+    proposal(&with("iee", unwritable));
+
+    assert!(refusal(&with("iee", |disk| disk.is_roots = !disk.is_usable())).contains("belongs to root"));
+    proposal(&with("iee", |disk| disk.is_roots = true));
+}
+
+#[test]
+fn pods_on_new_volumes_are_made_and_held_one_at_a_time() {
+    let mut members = with("iee", |disk| disk.is_absent = !disk.is_usable());
+    members[1..].iter_mut().for_each(|member| member.declared.is_scaled_away = true);
+    let steps = ["zk2", "zk3"].map(|pod| [Step::Scale(pod.into()), Step::Stop(pod.into())]).concat();
+    assert_eq!(proposal(&members).record.steps[3..7], steps);
+}
+
+#[test]
+fn a_recovery_that_was_left_unfinished_starts_no_member_that_has_been_emptied_since() {
+    let mut record = proposal(&members("iee")).record;
+    record.at = record.steps.iter().rposition(|step| matches!(step, Step::Start(..))).unwrap();
+    let resumed = |kinds| {
+        let members = with(kinds, |disk| disk.record = Some(record.clone()));
+        zk_autopilot::layers::recovery::unfinished(&members, None).unwrap().map(drop)
+    };
+    assert_eq!(resumed("iie"), Ok(()));
+    assert!(resumed("iee").unwrap_err().contains("zk2 has lost its data since"));
+}

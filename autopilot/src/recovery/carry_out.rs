@@ -56,11 +56,13 @@ async fn take(site: &impl Site, record: &Record, step: &Step, wait: Duration) ->
         Step::Copy(member) => drop(change(site, member, record, Change::Copy).await?),
         Step::Stop(member) => {
             change(site, member, record, Change::Hold).await?;
+            change(site, member, record, Change::Stop).await?;
             // pravega's script would register a volume without these as an observer, as soon as there is a quorum.
             if let Some(Preparation { id: id @ Some(_), lines, .. }) = record.preparation(member).cloned() {
-                change(site, member, record, Change::Prepare(Preparation { id, lines, ..Default::default() })).await?;
+                for step in [Change::Prepare(Preparation { id, lines, ..Preparation::default() }), Change::Stop] {
+                    change(site, member, record, step).await?;
+                }
             }
-            change(site, member, record, Change::Stop).await?;
         }
         Step::Confirm(positions) => confirm(site, record, positions).await?,
         Step::Scale(pod) => site.scale(pod).await?,

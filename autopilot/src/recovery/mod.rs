@@ -21,5 +21,6 @@ pub use record::{RECORD_FORMAT, Record};
 pub use resume::{latest_record, unfinished};
 pub use sides::{Side, sides};
 pub use site::{Change, Changed, Comparison, Conclusion, Site, inspect_all};
-pub use step::{Preparation, Step};
-pub use way::Way;
+pub use step::Preparation;
+#[cfg(feature = "switches")]
+pub use {step::Step, way::Way};

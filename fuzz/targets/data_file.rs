@@ -4,15 +4,23 @@
 
 use std::io::Cursor;
 
-use data::{log, snapshot};
+use layers::local::data::{log, snapshot};
 
 // By path, because the autopilot's crate would bring all of Kubernetes with it.
 #[allow(dead_code)]
-#[path = "../../autopilot/src/local/data"]
-mod data {
-    pub mod log;
-    mod snappy;
-    pub mod snapshot;
+#[path = "../../autopilot/src"]
+mod layers {
+    pub mod model {
+        mod history;
+        pub use history::Transaction;
+    }
+    pub mod local {
+        pub mod data {
+            pub mod log;
+            mod snappy;
+            pub mod snapshot;
+        }
+    }
 }
 
 // An error would blame the disk for what a file holds.

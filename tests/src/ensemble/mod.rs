@@ -120,9 +120,12 @@ impl Ensemble {
 
     /// Starts a member on the data and config that it has. Kills it first if it runs, and does not wait for it to serve.
     pub fn restart(&self, id: u32) {
-        self.stop(id);
+        // Under one lock, since a supervisor's thread may stop or start the same member.
+        let mut members = self.members();
+        members.remove(&id);
         let process = Process::start(self.command(id), &self.log_file(id));
-        self.members().insert(id, Member { process, frozen: false, debugger: None });
+        members.insert(id, Member { process, frozen: false, debugger: None });
+        drop(members);
         self.publish();
     }
 

@@ -123,7 +123,8 @@ async fn once_serving<T>(
             }
             restarted = Instant::now();
         }
-        Err(format!("Waiting for {} to serve. If that lasts, its log says why.", listed(late.iter().map(|it| it.0))))
+        let late = listed(late.iter().map(|it| it.0));
+        Err(format!("Waiting for {late} to serve. If that lasts, ZooKeeper's log says why."))
     };
     persist(site, wait, attempt).await
 }
@@ -135,7 +136,7 @@ async fn restart(site: &impl Site, member: &str, record: &Record) -> Result<(), 
     };
     if record.steps.iter().any(|step| matches!(step, Step::Add(it, _) if it == member)) {
         let disk = site.inspect(member).await.map_err(|why| format!("On {member}: {why}"))?;
-        if disk.is_held || (disk.has_bad_lines && !disk.is_running) {
+        if disk.is_held || (disk.lines_fault.is_some() && !disk.is_running) {
             let release = Change::Release(Preparation { lines: lines.clone(), ..Preparation::default() });
             for step in [Change::Hold, Change::Stop, release] {
                 change(site, member, record, step).await?;

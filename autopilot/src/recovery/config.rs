@@ -82,7 +82,8 @@ impl<'a> Present<'a> {
         lines.servers.insert(self.id(), own.or(listed).unwrap_or(&self.line).with_seat(seat));
         // A version above the others' would spread, or keep the member out.
         let fits = |held: &Membership| held.has_same_servers(&lines) && held.version <= config.version;
-        let is_right = self.disk.config().is_some_and(fits) && !self.disk.has_bad_lines && self.disk.next.is_none();
+        let is_right =
+            self.disk.config().is_some_and(fits) && self.disk.lines_fault.is_none() && self.disk.next.is_none();
         // Until it is stopped, it takes over any config of a higher version. A lone voter gives itself one by starting.
         let version = self.disk.config().map(|it| it.version);
         let may_spread =

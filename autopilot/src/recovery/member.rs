@@ -74,8 +74,8 @@ pub struct Disk {
     pub next: Option<Lines>,
     /// Its own line as it last was, where its config has none.
     pub former_line: Option<String>,
-    /// Whether new server lines are needed for it to start.
-    pub has_bad_lines: bool,
+    /// Why it needs new server lines to start.
+    pub lines_fault: Option<String>,
     pub condition: Condition,
     /// Whether it may have acknowledged more than it holds, as without any log.
     pub may_have_forgotten: bool,

@@ -152,7 +152,11 @@ fn present<'a>(members: &'a [Member], side: &Side<'a>) -> Result<Vec<Present<'a>
             Some(next) => next,
             // The deployer makes its line when it starts.
             None if is_unused(member) || (member.declared.is_scaled_away && !side.has(member)) => continue,
-            None => return Err(format!("No config has a server line for {name}. Check its myid, and its zoo.cfg.")),
+            None => {
+                let cause = member.disk().and_then(|disk| disk.lines_fault.as_deref());
+                let cause = cause.unwrap_or("Check its myid, and its zoo.cfg.");
+                return Err(format!("No config has a server line for {name}. {cause}"));
+            }
         };
         if let Some(twin) = present.iter().find(|it| it.id() == next.id()) {
             let fault = format!("{} and {name} are both server {}", twin.name(), next.id());

@@ -79,7 +79,10 @@ impl<'a> Side<'a> {
 pub(super) fn are_one_history(a: &Disk, b: &Disk) -> bool {
     let (ours, theirs, voters) = (&a.history, &b.history, |disk: &Disk| disk.config().map(|it| it.voters()));
     let is_shared = ours.shares_a_transaction(theirs);
-    let is_one_config = voters(a) == voters(b);
+    // A leader that has removed itself logs on for a moment, under a config that the others then change without it.
+    let behind = if a.last_zxid < b.last_zxid { a } else { b };
+    let is_removed = behind.id.zip(behind.config()).is_some_and(|(id, config)| config.seat(id).is_none());
+    let is_one_config = is_removed || voters(a) == voters(b);
     let skew = if is_shared && is_one_config { DEPOSITION_MILLIS } else { SKEW_MILLIS };
     // Under one config, what is left behind is most often the tail of a deposed leader.
     let is_forced = !is_one_config && (ours.was_left_behind_by(theirs) || theirs.was_left_behind_by(ours));

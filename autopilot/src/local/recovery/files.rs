@@ -76,7 +76,7 @@ impl Files {
             config: files.config.clone().map(Lines),
             next: files.heeded_next().cloned().map(Lines),
             former_line: files.former_line.as_ref().map(ToString::to_string),
-            has_bad_lines: files.obstacles.iter().any(|obstacle| !obstacle.kind.has_no_cure()),
+            lines_fault: files.obstacles.iter().find(|it| !it.kind.has_no_cure()).map(|it| it.message.clone()),
             condition: condition(&data)?,
             may_have_forgotten: data.may_have_forgotten,
             skips_fsync: installation.settings.get("forceSync") == Some("no"),

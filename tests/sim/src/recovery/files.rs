@@ -49,7 +49,7 @@ impl World {
             is_held: server.is_held,
             form: self.form,
             config: Some(self.lines(server.config)),
-            has_bad_lines: !server.config.hosts().has(host),
+            lines_fault: (!server.config.hosts().has(host)).then(|| "It is not in its config.".to_owned()),
             condition: match data.snapshot {
                 None => Condition::Empty,
                 _ if data.is_damaged => Condition::Damaged("A checksum is wrong.".to_owned()),

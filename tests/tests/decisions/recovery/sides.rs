@@ -27,6 +27,20 @@ fn the_late_tail_of_a_deposed_leader_is_no_second_ensemble_and_is_set_aside() {
 }
 
 #[test]
+fn nor_is_the_tail_of_a_leader_that_has_removed_itself() {
+    let mut members = with("iii", |disk| {
+        log(disk, &[(1, 9, 0), (2, 3, 10)]);
+        disk.config = lines(&[1], "");
+    });
+    members[0].state = SERVING;
+    log(disk(&mut members, 3), &[(1, 14, 0)]);
+    disk(&mut members, 3).config = lines(&[1, 2], "");
+    assert_eq!(sides(&members).len(), 1);
+    disk(&mut members, 3).config = lines(&[1, 2, 3], "");
+    assert_eq!(sides(&members).len(), 2);
+}
+
+#[test]
 fn a_person_chooses_between_the_forks_of_a_forced_quorum() {
     // The others wrote on beside it, or had stopped long before.
     for second in [6, 5000] {

@@ -107,6 +107,12 @@ fn files_that_could_not_be_changed_or_used_are_found_before_any_member_is_stoppe
 }
 
 #[test]
+fn where_no_server_line_can_be_read_the_refusal_gives_the_fault_in_the_file() {
+    let unread = |disk: &mut Disk| (disk.config, disk.lines_fault) = (None, Some("server.1 ends in a blank.".into()));
+    assert_eq!(refusal(&with("igg", unread)), "No config has a server line for zk1. server.1 ends in a blank.");
+}
+
+#[test]
 fn pods_on_new_volumes_are_made_and_held_one_at_a_time() {
     let mut members = with("iee", |disk| disk.is_absent = !disk.is_usable());
     members[1..].iter_mut().for_each(|member| member.declared.is_scaled_away = true);

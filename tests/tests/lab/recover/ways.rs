@@ -147,7 +147,9 @@ async fn members_that_were_removed_join_a_lone_voter_which_is_not_stopped() {
     outage.await_writes().await;
 
     let (proposal, id) = outage.proposal(&[]).await;
-    assert_eq!((&proposal["way"], &proposal["loss"]["is_certainly_nothing"]), (&"join".into(), &true.into()));
+    assert_eq!(proposal["way"], "join");
+    // A leader that has removed itself may also have a tail to lose.
+    assert_says(proposal["loss"]["message"].to_string(), &["it serves, and keeps its data"]);
     outage.approve(&id, &[]).await;
     assert_eq!(ensemble.committed().await.voters, THREE);
     assert!(!outage.supervisor.commands().contains(&"stop 1".to_owned()));

@@ -21,7 +21,7 @@ use crate::layers::zookeeper::Reach;
 
 #[derive(clap::Args)]
 #[command(mut_arg("local.member", |member| member.hide(true)))]
-#[command(mut_arg("local.config", |it| it.help("The zoo.cfg on each host, by the path that the server is started with")))]
+#[command(mut_arg("local.config", |it| it.help("The zoo.cfg on each host, by the path that its server starts with")))]
 pub struct Flags {
     /// The ZookeeperEnsemble. For hosts, leave it out and give --members and --via.
     #[arg(value_parser = object_name, required_unless_present = "members")]

@@ -115,7 +115,8 @@ pub fn account(members: &[Member], offer: &Offer) -> String {
         }
         Offer::Begun(record) if record.is_finished() => parts.push(format!("Recovery {} is done.", record.id)),
         Offer::Begun(Record { id, began, at, steps, summary, .. }) => parts.push(format!(
-            "Recovery {id} was approved at {began:.0}, and cut off in step {} of {}. --from-start would propose anew.\n{}",
+            "Recovery {id} was approved at {began:.0}, and cut off in step {} of {}. --from-start would propose \
+             anew.\n{}",
             at + 1,
             steps.len(),
             paragraph(summary)
@@ -129,8 +130,8 @@ fn warning(Record { gone, .. }: &Record) -> Option<String> {
     (!gone.is_empty()).then(|| {
         format!(
             "{}. Nothing here can check that. It is your word that each is stopped, and will stay so. One that starts \
-             again on its old files can serve a second ensemble, which is reported as split_brain, or lose what only it \
-             holds. Before such a host returns, move its data aside and give it the new server lines.",
+             again on its old files can serve a second ensemble, which is reported as split_brain, or lose what only \
+             it holds. Before such a host returns, move its data aside and give it the new server lines.",
             gone.join(", ")
         )
     })
@@ -179,7 +180,8 @@ pub fn outcome(record: &Record, Recovered { conclusion, set_aside }: &Recovered)
         let data = match comparison {
             Comparison::Same => "At one zxid they have the same number of znodes, and no digest mismatch.".to_owned(),
             Comparison::Unseen(members) => format!(
-                "None has a digest mismatch. {} could not be compared between two writes: run `zk-exporter check` later.",
+                "None has a digest mismatch. {} could not be compared between two writes: run `zk-exporter check` \
+                 later.",
                 members.join(", ")
             ),
             Comparison::Different(_) => "Their data differs.".to_owned(),

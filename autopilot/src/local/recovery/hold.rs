@@ -3,7 +3,7 @@
 //! The hold is a snapshot with the highest zxid and a null list of ACLs. The server reads the latest snapshot before
 //! any other data, and exits on that without trying another. One that runs already is not disturbed.
 //!
-//! But a server purges as it starts, and counts the hold among the snapshots to retain. So for as long as the hold lasts,
+//! But a server purges as it starts, and counts the hold among the snapshots to retain. So while the hold lasts,
 //! each snapshot and log has a second link, from which it can be put back.
 
 use std::fs;

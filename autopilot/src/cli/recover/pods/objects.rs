@@ -83,7 +83,10 @@ impl Templates {
                     "image": self.image,
                     "imagePullPolicy": "IfNotPresent",
                     "command": ["zk-autopilot", SUBCOMMAND, "--idle=2h"],
-                    "resources": {"requests": {"cpu": "10m", "memory": "32Mi"}, "limits": {"cpu": "1", "memory": "256Mi"}},
+                    "resources": {
+                        "requests": {"cpu": "10m", "memory": "32Mi"},
+                        "limits": {"cpu": "1", "memory": "256Mi"},
+                    },
                     "securityContext": context,
                     "volumeMounts": self.claim_mounts(),
                 }],

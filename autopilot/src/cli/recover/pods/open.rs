@@ -58,8 +58,8 @@ pub async fn recover_pods(cluster: Cluster, name: &str, options: Options, choice
     };
     if templates.mount_paths().is_empty() {
         return Err(failure(
-            "the members' data is on no claim from volumeClaimTemplates, so a pod that stops may lose it. Copy it out of \
-             the pods that run, and restart none",
+            "the members' data is on no claim from volumeClaimTemplates, so a pod that stops may lose it. Copy it out \
+             of the pods that run, and restart none",
         ));
     }
     if templates.facts.is_being_deleted {
@@ -164,8 +164,8 @@ async fn controllers_image(cluster: &Cluster) -> Result<String, Failure> {
     let mut images = found.filter_map(|it| it.spec?.template.spec?.containers.into_iter().next()?.image);
     images.next().ok_or_else(|| {
         Failure::Usage(format!(
-            "the controller's Deployment is not in namespace {HOME}, or you may not see it there; give the image that it \
-             runs with --image"
+            "the controller's Deployment is not in namespace {HOME}, or you may not see it there; give the image that \
+             it runs with --image"
         ))
     })
 }

@@ -69,12 +69,12 @@ pub enum Rule {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Breach {
-    pub rule: Rule,
+pub struct Breach<R = Rule> {
+    pub rule: R,
     pub detail: String,
 }
 
-impl fmt::Display for Breach {
+impl<R: fmt::Debug> fmt::Display for Breach<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "breach of {:?}: {}", self.rule, self.detail)
     }

@@ -25,17 +25,7 @@ pub enum Rule {
     Ends,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Breach {
-    pub rule: Rule,
-    pub detail: String,
-}
-
-impl fmt::Display for Breach {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}: {}", self.rule, self.detail)
-    }
-}
+pub type Breach = crate::Breach<Rule>;
 
 /// What a person's latest inspection came upon.
 #[derive(Default)]

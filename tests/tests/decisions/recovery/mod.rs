@@ -68,10 +68,3 @@ fn proposal(members: &[Member]) -> Proposal {
 fn refusal(members: &[Member]) -> String {
     propose(members, None, Timestamp::UNIX_EPOCH).unwrap_err()
 }
-
-fn start<'a>(proposal: &'a Proposal, name: &str) -> Option<&'a Preparation> {
-    proposal.record.steps.iter().find_map(|step| match step {
-        Step::Start(member, preparation) if member == name => Some(preparation),
-        _ => None,
-    })
-}

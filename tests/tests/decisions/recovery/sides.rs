@@ -13,7 +13,7 @@ fn a_member_that_only_lags_starts_on_its_own_data() {
         (proposal.way, &*proposal.record.survivor, proposal.loss.is_certainly_nothing),
         (Way::Start, "zk1", true)
     );
-    assert_eq!(start(&proposal, "zk3"), Some(&Preparation::default()));
+    assert_eq!(proposal.record.preparation("zk3"), Some(&Preparation::default()));
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn the_late_tail_of_a_deposed_leader_is_no_second_ensemble_and_is_set_aside() {
     log(disk(&mut members, 3), &[(1, 30, 0)]);
     let proposal = proposal(&members);
     assert_eq!((sides(&members).len(), proposal.way, &*proposal.record.survivor), (1, Way::Start, "zk2"));
-    assert!(start(&proposal, "zk3").unwrap().sets_data_aside);
+    assert!(proposal.record.preparation("zk3").unwrap().sets_data_aside);
     assert!(proposal.loss.message.starts_with("Every write to zk3 that zk2 lacks"), "{}", proposal.loss.message);
 }
 
@@ -49,7 +49,7 @@ fn a_person_chooses_between_the_forks_of_a_forced_quorum() {
         disk(&mut members, 1).config = lines(&[1], "");
         assert!(refusal(&members).contains("--keep zk1 or --keep zk3"), "{second}");
         let proposal = propose(&members, Some("zk2"), Timestamp::UNIX_EPOCH).unwrap();
-        assert!(start(&proposal, "zk1").unwrap().sets_data_aside && !proposal.loss.is_certainly_nothing);
+        assert!(proposal.record.preparation("zk1").unwrap().sets_data_aside && !proposal.loss.is_certainly_nothing);
     }
 }
 
@@ -61,7 +61,7 @@ fn an_election_that_changed_no_zxid_ends_a_recovery_whose_survivor_it_would_outv
     assert!(unfinished(&members, None).unwrap().is_ok());
     disk(&mut members, 2).current_epoch = 2;
     assert!(unfinished(&members, None).unwrap().unwrap_err().contains("zk2 has been in an election"));
-    assert_eq!(start(&proposal(&members), "zk1").unwrap().epochs, Some([2, 2]));
+    assert_eq!(proposal(&members).record.preparation("zk1").unwrap().epochs, Some([2, 2]));
 }
 
 #[test]

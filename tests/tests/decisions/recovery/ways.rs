@@ -6,7 +6,7 @@ use zk_autopilot::layers::recovery::{ConfigForm, Way};
 use super::*;
 
 fn given_lines(proposal: &Proposal, name: &str) -> String {
-    server_lines(&start(proposal, name).unwrap().lines.as_ref().unwrap().0)
+    server_lines(&proposal.record.preparation(name).unwrap().lines.as_ref().unwrap().0)
         .join(" ")
         .replace(":2888:3888:participant", "")
 }
@@ -22,7 +22,7 @@ fn weights_that_let_the_empty_members_outvote_the_survivor_are_dropped() {
 fn a_wildcard_stays_in_its_own_members_file_and_reaches_no_other() {
     let own = |disk: &mut Disk| format!("server.{}=0.0.0.0:2888:3888", disk.id.unwrap());
     let wild = |kinds| proposal(&with(kinds, |disk| disk.config = lines(&[1, 2, 3, 4, 5], &own(disk))));
-    assert_eq!(start(&wild("ieeee"), "zk2").unwrap().lines, None);
+    assert_eq!(wild("ieeee").record.preparation("zk2").unwrap().lines, None);
     assert_eq!(given_lines(&wild("ieggg"), "zk1"), "server.1=0.0.0.0 server.2=zk2");
     assert_eq!(given_lines(&wild("ieggg"), "zk2"), "server.1=zk1 server.2=0.0.0.0");
 }
@@ -69,7 +69,8 @@ fn a_generated_config_is_never_written_and_so_never_forced() {
     let generated = |kinds| with(kinds, |disk| disk.form = ConfigForm::Generated);
     let refill = proposal(&generated("iee"));
     assert!(
-        refill.way == Way::Refill && ["zk1", "zk2", "zk3"].iter().all(|it| start(&refill, it).unwrap().lines.is_none())
+        refill.way == Way::Refill
+            && ["zk1", "zk2", "zk3"].iter().all(|it| refill.record.preparation(it).unwrap().lines.is_none())
     );
     assert!(refusal(&generated("igg")).contains("the deployer writes their config"));
 }
@@ -88,7 +89,7 @@ fn the_replicas_rise_only_for_a_quorum_and_every_pod_that_then_runs_is_prepared(
         log(disk(&mut members, 1), &[(1, 12, 0)]);
         members[replicas..].iter_mut().for_each(|member| member.declared.is_scaled_away = true);
         let proposal = proposal(&members);
-        let started = ["zk2", "zk3", "zk4"].map(|name| start(&proposal, name).is_some());
+        let started = ["zk2", "zk3", "zk4"].map(|name| proposal.record.preparation(name).is_some());
         (proposal.record.steps.into_iter().find(|step| matches!(step, Step::Scale(_))), started)
     };
     assert_eq!(scaled(&[1, 2, 3], 2), (None, [true, false, false]));

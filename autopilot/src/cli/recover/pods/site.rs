@@ -178,9 +178,8 @@ impl Site for Pods<'_> {
     /// pravega's operator does not resize without a quorum, and would undo a resize that its resource does not ask for.
     async fn scale(&self, up_to: &str) -> Result<(), String> {
         let (Cluster { client, namespace }, name, params) = (self.cluster, &self.facts().name, PatchParams::default());
-        let (count, refused) = (self.ordinal(up_to)?.saturating_sub(self.facts().ordinals.start) + 1, |error| {
-            format!("Cannot raise the replicas: {error}.")
-        });
+        let count = self.ordinal(up_to)?.saturating_sub(self.facts().ordinals.start) + 1;
+        let refused = |error| format!("Cannot raise the replicas: {error}.");
         let replicas = json!({"spec": {"replicas": count}});
         if self.pravega_replicas.is_some_and(|now| now < count) {
             let of_solr =

@@ -100,6 +100,8 @@ fn like_the_others(id: ServerId, member: &Member, config: &Membership) -> Option
     let (Address { host, port }, lines) = (member.declared.address.clone(), config.servers.values());
     let ports = lines.clone().flat_map(|it| &it.peers).map(|peer| (peer.quorum_port, peer.election_port));
     let (quorum_port, election_port) = ports.into_iter().all_equal_value().ok()?;
+    // The declared port may be the one for TLS.
+    let port = lines.clone().filter_map(|it| Some(it.client.as_ref()?.port)).all_equal_value().unwrap_or(port);
     let listener = |it: &Address| Address { host: if it.host.is_wildcard() { &it.host } else { &host }.clone(), port };
     let client = lines.clone().next()?.client.as_ref().map(listener);
     let is_alone = !lines.flat_map(Server::hosts).any(|other| other.resembles(&host));

@@ -49,6 +49,19 @@ fn a_new_host_with_an_old_id_has_no_vote_until_it_has_its_own_line() {
 }
 
 #[test]
+fn a_new_host_without_a_line_gets_the_client_port_of_the_others_and_not_the_one_for_tls() {
+    let mut members = with_new_host("iig", "zk9");
+    let config: String = (1..=3).map(|id| format!("server.{id}=zk{id}:2888:3888;0.0.0.0:2181\n")).collect();
+    for member in &mut members {
+        member.declared.address.port = 2281;
+        member.disk.iter_mut().for_each(|disk| disk.config = lines(&[], &config));
+    }
+    let steps = proposal(&members).record.steps;
+    let line = "server.3=zk9:2888:3888:participant;0.0.0.0:2181";
+    assert!(steps.contains(&Step::Add("zk9".into(), line.into())), "{steps:?}");
+}
+
+#[test]
 fn two_members_with_one_id_are_refused() {
     let mut members = members("iie");
     disk(&mut members, 3).id = Some(ServerId(1));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::ensemble::CLIENT_PORT;
 use crate::scratch::Scratch;
 use crate::{Builder, Ensemble, Job, Output, Program, Supervisor, Writer, eventually};
 
@@ -26,6 +27,8 @@ pub struct Outage {
     pub ensemble: Arc<Ensemble>,
     /// Those that `--members` names.
     pub members: Vec<u32>,
+    /// The one that `--members` gives them.
+    pub port: u16,
     writer: Writer,
     dir: Scratch,
 }
@@ -38,7 +41,7 @@ impl Outage {
         let (writer, dir) = (Writer::start(&ensemble), Scratch::new("outage"));
         eventually("fifty writes", async || (writer.acknowledged() >= 50).then_some(())).await;
         dir.write("via", VIA);
-        Self { supervisor: Supervisor::new(ensemble.clone()), ensemble, members, writer, dir }
+        Self { supervisor: Supervisor::new(ensemble.clone()), ensemble, members, port: CLIENT_PORT, writer, dir }
     }
 
     pub async fn await_writes(&self) {
@@ -76,7 +79,8 @@ impl Outage {
         let (here, program) = (self.dir.path().display(), Program::path("zk-autopilot"));
         let via = format!("HERE='{here}' MEMBERS='{root}' PROGRAM='{}' exec sh '{here}/via'", program.display());
         let [stop, start] = ["stop", "start"].map(|verb| self.supervisor.command_for_host(verb));
-        let members = self.ensemble.addresses(&self.members);
+        let members = Vec::from_iter(self.members.iter().map(|&id| format!("{}:{}", self.ensemble.ip(id), self.port)));
+        let members = members.join(",");
         let flags = ["recover", "--members", &members, "--via", &via, "--local.stop", &stop, "--local.start", &start];
         flags.iter().chain(more).map(|&word| word.to_owned()).collect()
     }

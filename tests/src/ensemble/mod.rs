@@ -25,7 +25,7 @@ use crate::process::Process;
 use crate::scratch::Scratch;
 use crate::{Network, Subnet, Usage};
 
-const CLIENT_PORT: u16 = 2181;
+pub(crate) const CLIENT_PORT: u16 = 2181;
 
 /// Member N listens on 127.x.y.N, on the usual ports. Dropping the ensemble kills its members.
 pub struct Ensemble {

@@ -2,6 +2,7 @@
 
 mod interrupted;
 mod refusals;
+mod security;
 mod sides;
 mod ways;
 

@@ -12,6 +12,17 @@ pub fn server_lines(config: &Membership) -> Vec<String> {
     config.servers.values().map(Server::to_string).chain(groups).chain(weights).collect()
 }
 
+/// The quorum and election ports, if all lines have the same.
+pub(crate) fn common_peer_ports(config: &Membership) -> Option<(u16, u16)> {
+    let peers = config.servers.values().flat_map(|line| &line.peers);
+    peers.map(|peer| (peer.quorum_port, peer.election_port)).all_equal_value().ok()
+}
+
+/// The client port, if all lines that have one have the same.
+pub(crate) fn common_client_port(config: &Membership) -> Option<u16> {
+    config.servers.values().filter_map(|line| Some(line.client.as_ref()?.port)).all_equal_value().ok()
+}
+
 /// A config that is stored or sent as its lines, with the version last.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "Vec<String>", try_from = "Vec<String>")]

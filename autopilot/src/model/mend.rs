@@ -5,7 +5,7 @@ use zk_exporter::assess::{FindingKind, Member, Quorum, Standing, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{ConfigVersion, Membership, PeerAddress, Seat, Server, ServerId};
 
-use super::{ConfigFiles, DataFiles, ObstacleKind};
+use super::{ConfigFiles, DataFiles, ObstacleKind, common_peer_ports};
 
 /// The lines for the member at `own`, or why none can be given. They have no version, so that the member takes the
 /// committed config from the first leader that it reaches.
@@ -148,9 +148,8 @@ fn observer_line(id: ServerId, own: &Address, files: &ConfigFiles, config: &Memb
     if let Some(line) = files.own_line().filter(is_own) {
         return Ok(line.with_seat(Seat::Observer));
     }
-    let mut ports = config.servers.values().flat_map(|it| &it.peers).map(|peer| (peer.quorum_port, peer.election_port));
     let is_alone_on_host = !config.servers.values().flat_map(Server::hosts).any(|host| host.resembles(&own.host));
-    let (quorum_port, election_port) = ports.all_equal_value().ok().filter(|_| is_alone_on_host).ok_or_else(|| {
+    let (quorum_port, election_port) = common_peer_ports(config).filter(|_| is_alone_on_host).ok_or_else(|| {
         format!("No file has a line for server {id} at {own}, and the other lines do not tell its ports. Add its line.")
     })?;
     // Like the others' client addresses, but none if zoo.cfg has it.

@@ -29,6 +29,7 @@ pub use hash::hash_of;
 pub use history::{History, Transaction};
 pub use key::Key;
 pub use lines::{Lines, server_lines};
+pub(crate) use lines::{common_client_port, common_peer_ports};
 pub use local_member::{LocalMember, OwnStop};
 pub use member_files::{ConfigFiles, DataFiles, Obstacle, ObstacleKind, Room, ServerProcess, Sockets};
 pub use members::{DeclaredMember, Intent, MemberList, PodState, quoted};

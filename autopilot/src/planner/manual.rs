@@ -6,7 +6,7 @@ use itertools::Itertools;
 use zk_exporter::assess::{Member, Standing, Verdict};
 use zk_exporter::membership::{Membership, Seat, Server, ServerId, Survivors};
 
-use crate::layers::model::{Intent, MemberList, quoted};
+use crate::layers::model::{Intent, MemberList, common_client_port, common_peer_ports, quoted};
 use crate::layers::safety::{ClientHost, client_host};
 use crate::layers::track::{sole_leader, znode_surplus};
 
@@ -176,14 +176,12 @@ fn change<'a>(member: &'a Member, config: &Membership, members: &MemberList) -> 
 fn line_for(member: &Member, config: &Membership, seat: Seat) -> String {
     let (lines, host) = (|| config.servers.values(), &member.address.host);
     let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
-    let usual =
-        lines().flat_map(|line| &line.peers).map(|peer| (peer.quorum_port, peer.election_port)).all_equal_value();
-    let ports = conf.and_then(|conf| conf.peer_ports).or(usual.ok());
+    let ports = conf.and_then(|conf| conf.peer_ports).or(common_peer_ports(config));
     let ports =
         ports.map_or("QUORUM_PORT:ELECTION_PORT".to_owned(), |(quorum, election)| format!("{quorum}:{election}"));
     let further = format!("|OTHER_HOST:{ports}").repeat(lines().map(|line| line.peers.len() - 1).max().unwrap_or(0));
     let client = lines().find_map(|line| line.client.as_ref().zip(client_host(line))).map(|(theirs, kind)| {
-        let usual = lines().filter_map(|line| Some(line.client.as_ref()?.port)).all_equal_value().ok();
+        let usual = common_client_port(config);
         let port =
             conf.and_then(|conf| conf.client_port).or(usual).map_or("CLIENT_PORT".to_owned(), |it| it.to_string());
         match kind {

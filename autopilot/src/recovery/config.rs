@@ -7,7 +7,7 @@ use zk_exporter::discover::Address;
 use zk_exporter::membership::{ConfigVersion, Membership, PeerAddress, Seat, Server, ServerId};
 
 use super::member::{ConfigForm, Disk, Member};
-use crate::layers::model::Lines;
+use crate::layers::model::{Lines, common_client_port, common_peer_ports};
 
 /// A member that was inspected, and whose server is known.
 #[derive(Clone, Debug)]
@@ -98,10 +98,9 @@ impl<'a> Present<'a> {
 /// A line with the ports of all the others, on a host that has none of them.
 fn like_the_others(id: ServerId, member: &Member, config: &Membership) -> Option<Server> {
     let (Address { host, port }, lines) = (member.declared.address.clone(), config.servers.values());
-    let ports = lines.clone().flat_map(|it| &it.peers).map(|peer| (peer.quorum_port, peer.election_port));
-    let (quorum_port, election_port) = ports.into_iter().all_equal_value().ok()?;
+    let (quorum_port, election_port) = common_peer_ports(config)?;
     // The declared port may be the one for TLS.
-    let port = lines.clone().filter_map(|it| Some(it.client.as_ref()?.port)).all_equal_value().unwrap_or(port);
+    let port = common_client_port(config).unwrap_or(port);
     let listener = |it: &Address| Address { host: if it.host.is_wildcard() { &it.host } else { &host }.clone(), port };
     let client = lines.clone().next()?.client.as_ref().map(listener);
     let is_alone = !lines.flat_map(Server::hosts).any(|other| other.resembles(&host));

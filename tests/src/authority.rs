@@ -54,6 +54,14 @@ impl Authority {
         Identity { certificate, key: key.serialize_pem() }
     }
 
+    /// The flags of a client with a certificate of this authority, for servers whose certificates name `server_name`.
+    pub fn client_flags(&self, server_name: &str) -> [String; 4] {
+        let client = self.issue(&["client"]);
+        let file = |flag: &str, pem: &str| format!("--tls.{flag}-file={}", self.file(flag, pem).display());
+        let name = format!("--tls.server-name={server_name}");
+        [name, file("ca", &self.certificate), file("cert", &client.certificate), file("key", &client.key)]
+    }
+
     /// Writes or overwrites a file that lasts as long as the authority.
     pub fn file(&self, name: &str, contents: &str) -> PathBuf {
         self.dir.write(name, contents)

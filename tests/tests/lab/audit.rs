@@ -132,17 +132,11 @@ async fn a_certificate_is_reported_before_and_after_it_expires() {
     for (end, sign) in [(now + 5 * DAY, "within 5 days"), (now - DAY, "has expired")] {
         let authority = Authority::default();
         let file = |name, contents: &str| authority.file(name, contents).display().to_string();
-        let (server, client) = (authority.issue_until(&["zk.test"], end), authority.issue(&["client"]));
+        let server = authority.issue_until(&["zk.test"], end);
         let builder = Ensemble::builder().voters(1).tls(&authority, &["zk.test"]);
         let keys = file("short.pem", &(server.key + &server.certificate));
         let ensemble = builder.property("zookeeper.ssl.keyStore.location", &keys).start().await;
-        let args = format!(
-            "--members {}:2281 --tls.server-name zk.test --tls.ca-file {} --tls.cert-file {} --tls.key-file {}",
-            ensemble.ip(1),
-            file("ca.crt", authority.certificate()),
-            file("client.crt", &client.certificate),
-            file("client.key", &client.key),
-        );
+        let args = format!("--members {}:2281 {}", ensemble.ip(1), authority.client_flags("zk.test").join(" "));
         let (code, json) = audit(&args);
         assert!(code == 1 && evidence(&json, "certificate_expiry").contains(sign), "{json:#}");
     }

@@ -87,11 +87,9 @@ pub async fn short_certificate() -> Outcome {
     let authority = Authority::default();
     let identity = authority.issue_until(&["zk.test"], SystemTime::now() + Duration::from_hours(5 * 24));
     let scene = Scene::start(ALL, |it| it.tls_as(&authority, identity)).await;
-    let client = authority.issue(&["client"]);
-    let file = |flag: &str, pem: &str| format!("--tls.{flag}-file={}", authority.file(flag, pem).display());
-    let files = [file("ca", authority.certificate()), file("cert", &client.certificate), file("key", &client.key)];
+    let tls = authority.client_flags("zk.test");
     let members = THREE.map(|id| format!("{}:2281", scene.ensemble.ip(id)));
-    let flags = ["--members", &members.join(","), "--tls.server-name=zk.test", &files[0], &files[1], &files[2]];
+    let flags = ["--members", &members.join(","), &tls[0], &tls[1], &tls[2], &tls[3]];
     warns_with(&flags, "certificate_expiry", &members, &["expire"])
 }
 

@@ -9,15 +9,8 @@ use crate::security::{PASSWORD, with_acls};
 async fn a_recovery_over_tls_that_lacks_the_right_to_reconfig_says_so_and_carries_on_with_it() {
     let authority = Authority::default();
     let mut outage = Outage::start(with_acls(dynamic()).tls(&authority, &["zk.test"])).await;
-    let (ensemble, identity) = (outage.ensemble.clone(), authority.issue(&["client"]));
-    let file = |name, contents: &str| authority.file(name, contents).display().to_string();
-    let tls = format!(
-        "--tls.ca-file {} --tls.cert-file {} --tls.key-file {} --tls.server-name zk.test",
-        file("ca.crt", authority.certificate()),
-        file("client.crt", &identity.certificate),
-        file("client.key", &identity.key)
-    );
-    let tls = Vec::from_iter(tls.split(' '));
+    let (ensemble, tls) = (outage.ensemble.clone(), authority.client_flags("zk.test"));
+    let tls = tls.each_ref().map(String::as_str);
     outage.port = 2281;
     assert_says(&outage.offer(&[])["refusal"], &["serving unseen", "TLS"]);
 
@@ -33,7 +26,7 @@ async fn a_recovery_over_tls_that_lacks_the_right_to_reconfig_says_so_and_carrie
     unauthorized.await_output("superDigest").await;
     drop(unauthorized);
 
-    let digest = file("digest", &format!("super:{PASSWORD}\n"));
+    let digest = authority.file("digest", &format!("super:{PASSWORD}\n")).display().to_string();
     let output = outage.approve(&id, &[&flags[..], &["--digest-file", &digest]].concat()).await;
     assert!(output.contains("Recovered.") && !output.contains(PASSWORD), "{output}");
     let config = ensemble.committed().await;

@@ -101,15 +101,12 @@ async fn sasl_works_over_tls_with_local_sessions_and_a_wrong_password_is_named_t
     let files = Files::default();
     let builder = files.demanding(Ensemble::builder()).divergent().tls(&files.0, &["zk.test"]);
     let builder = builder.setting("localSessionsEnabled", "true").setting("localSessionsUpgradingEnabled", "true");
-    let (ensemble, identity) = (builder.start().await, files.0.issue(&["client"]));
+    let ensemble = builder.start().await;
     let args = format!(
-        "run {} --mode repair --stable-for 0s --cooldown 0s {} --tls.server-name zk.test --tls.ca-file {} \
-         --tls.cert-file {} --tls.key-file {}",
+        "run {} --mode repair --stable-for 0s --cooldown 0s {} {}",
         secure_members(&ensemble),
         files.flag("admin", "not-the-password"),
-        files.write("ca.crt", files.0.certificate()),
-        files.write("client.crt", &identity.certificate),
-        files.write("client.key", &identity.key),
+        files.0.client_flags("zk.test").join(" "),
     );
     let autopilot = Program::serve("zk-autopilot", args.split(' '), &[]).await;
     autopilot.await_log("the server refuses the SASL user or password").await;

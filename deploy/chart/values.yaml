@@ -106,6 +106,7 @@ readinessProbe:
   httpGet: {path: /readyz, port: http}
   periodSeconds: 5
   timeoutSeconds: 5
+# These two pass the restricted Pod Security level.
 # The image's user is 65532. None is named here, so that OpenShift can choose its own.
 podSecurityContext:
   runAsNonRoot: true

@@ -1,5 +1,5 @@
 # Sends the alerts of rules.yaml that call for a repair to zk-autopilot. Copy the route and the receiver into your own
-# config, and keep the route first. See docs/alerts.md.
+# config, and keep the route first. See docs/repair.md.
 route:
   receiver: people
   routes:

@@ -1,3 +1,5 @@
+{{- /* To change a dashboard, edit it in Grafana and save its JSON in the repository's dashboards/. Remove the keys that
+the tests' schema refuses, and run `make generate` for the copy in files/. */ -}}
 {{- $options := .Values.dashboards }}
 {{- if $options.enabled }}
 {{- range $path, $_ := .Files.Glob "files/dashboards/*.json" }}

@@ -1,4 +1,4 @@
-# Alertmanager for copies of `zk-autopilot run --mode on-alert`. Keep the route first. See docs/alerts.md.
+# Alertmanager for copies of `zk-autopilot run --mode on-alert`. Keep the route first. See docs/repair.md.
 route:
   receiver: people
   routes:

@@ -1,4 +1,7 @@
 //! Which server each address is. Only a member that serves tells its id, so the rest is worked out.
+//!
+//! Two addresses are known to be one server if they resolve to the same IP address and port, or if that server leads
+//! other voters and answers `conf`. Otherwise they look like two servers, and give `duplicate_id` or `split_brain`.
 
 use itertools::Itertools;
 

@@ -1,4 +1,6 @@
 //! What ClickHouse Keeper says that ZooKeeper would not.
+//!
+//! This follows Keeper's source and documentation, as do its replies in the tests. No real Keeper has been probed.
 
 use crate::discover::Host;
 use crate::membership::{Membership, Seat};

@@ -1,4 +1,8 @@
 //! A leader that commits nothing, and members whose work stands still. Neither shows in a role or in one probe.
+//!
+//! Finding one takes no session, but some client must be trying to write. With `srvr` alone, a hung log goes unseen
+//! until writes stop, and many reads can hide a stall. A follower that passes none of its clients' writes on then looks
+//! like `writes_stalled` while nobody else writes. The canary settles the last two cases.
 
 use std::collections::BTreeMap;
 

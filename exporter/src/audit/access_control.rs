@@ -18,7 +18,8 @@ const SESSION_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) enum Reading {
     /// The ACL of /zookeeper/config lets anyone write it, or change that ACL.
     OpenAcl,
-    /// The ACL names no such right, and the server would have let it write all the same.
+    /// The ACL names no such right, and the server would have let it write all the same. That is `skipACL`, or a
+    /// client certificate of the `X509AuthenticationProvider.superUser`, which looks the same.
     MayWrite,
     /// It may write, and an `ip` or `x509` entry of the ACL may be why. Those need no password.
     MayWriteByIpOrX509,

@@ -6,6 +6,7 @@ use crate::probe::Mntr;
 const ZNODE_OVERHEAD: f64 = 76.0;
 
 /// Counts and extremes are since the server started, or since `srst`. Sizes are in bytes.
+/// The server's Prometheus provider ignores `srst`.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Figures {
     pub data_size: Option<f64>,

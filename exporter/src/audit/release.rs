@@ -1,4 +1,7 @@
 //! Apache ZooKeeper's releases, and the bugs that each is known to have.
+//!
+//! The ranges come from the release tags that contain each fix, up to 3.8.6 and 3.9.5. A later release is taken to have
+//! every fix. The list is not complete, and a bug may be older than the first release of its range.
 
 use std::fmt;
 use std::ops::Range;

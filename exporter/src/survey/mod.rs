@@ -24,6 +24,7 @@ use round::{Results, Round};
 const PAUSE: Duration = Duration::from_millis(250);
 
 /// A probe ends this long after its deadline only if this process did not run, as when its machine was suspended.
+/// A shorter pause that happens to cover the deadline can still show a member as frozen for one probe.
 const OVERRUN: Duration = Duration::from_secs(1);
 
 /// What the user has asked for or said, beside how to reach the members.

@@ -1,4 +1,7 @@
 //! The certificate that a member shows its clients.
+//!
+//! One that is issued for less than 30 days is always reported. An expired one fails the handshake, so its date is
+//! known only under `--tls.insecure-skip-verify`.
 
 use std::time::{Duration, UNIX_EPOCH};
 

@@ -68,6 +68,7 @@ fn slow_sync(server: &Server) -> Judgement {
     })
 }
 
+/// Only packets that were sent count, so this misses a large znode that nobody has read or written since the start.
 fn packet_size(server: &Server) -> Judgement {
     server.require_zookeeper()?;
     let figures = server.figures();

@@ -53,6 +53,7 @@ pub fn record(out: &mut Exposition, labels: &Labels<'_>, assessment: &Assessment
 }
 
 /// The leader of a second ensemble counts, so that `sum(zk_server_leader) > 1` finds a split brain.
+/// A leader with `leaderServes=no` is recognised only if its followers are listed too.
 fn leads(member: &Member, quorum: Quorum) -> bool {
     let has_quorum = match member.standing {
         Standing::InQuorum => quorum == Quorum::Held,

@@ -1,4 +1,7 @@
 //! One reader's timing of a log. Nothing here reads a clock or a socket.
+//!
+//! The webhook has no time of sending, so a delayed duplicate starts the TTL again as a repeat does. While Prometheus
+//! replicas disagree on an alert, the permission comes and goes with Alertmanager's posts.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};

@@ -1,4 +1,7 @@
 //! Keeps an ensemble's log of alerts in a Lease, so that a post to any replica reaches the holder.
+//!
+//! No replica trusts another's clock. One that has just started cannot tell the age of what is recorded, and so waits
+//! for Alertmanager's next repeat.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};

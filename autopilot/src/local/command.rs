@@ -1,4 +1,6 @@
 //! Runs one of the operator's commands, as given, for a bounded time.
+//!
+//! A stop command needs time for a frozen server: Debian's init script waits 30 s for one.
 
 use std::process::Stdio;
 use std::time::Duration;

@@ -1,4 +1,6 @@
 //! Follows a server that has come back with its id at another address.
+//!
+//! Only the server with the highest id is sure to join from there. Its peers answer a lower id at the old address.
 
 use zk_exporter::assess::Standing;
 use zk_exporter::discover::Host;

@@ -1,4 +1,7 @@
 //! A roll on hosts: the operator's command restarts each member, and the ledger has the record.
+//!
+//! Two runs of the same roll share the work. If one is killed, only a run on the same host can tell and go on. Others
+//! wait for its hold to end.
 
 use std::collections::BTreeSet;
 use std::process::Stdio;

@@ -1,4 +1,6 @@
 //! The admission webhook behind `spec.disruptionGuard`.
+//!
+//! The API server calls it for every StatefulSet's pods, so a frozen replica delays each of their deletions by 15 s.
 
 mod case;
 mod certificate;

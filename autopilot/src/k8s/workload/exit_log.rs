@@ -1,4 +1,7 @@
 //! Reads the end of an exited container's log, once for each exit and in the background.
+//!
+//! That takes the volumes grant. Without it there is only the termination message. The status never shows the log's
+//! text.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};

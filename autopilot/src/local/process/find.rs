@@ -1,4 +1,6 @@
 //! Whether the member runs: by a server's command line, or else by who listens on its ports.
+//!
+//! From a container that shares neither processes nor network with the server, neither shows.
 
 use std::collections::BTreeSet;
 use std::fs;

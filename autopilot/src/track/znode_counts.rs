@@ -1,4 +1,7 @@
 //! Whether a member holds the leader's data, as far as the number of znodes tells. It needs no witness and no digests.
+//!
+//! Only the process that saw a difference remembers it. Before 3.6 there are no digests, so other data with the same
+//! number of znodes passes for this ensemble's.
 
 use std::collections::BTreeMap;
 

@@ -118,7 +118,7 @@ impl LiveSession {
     }
 
     /// Makes the znode again as it is, so that new credentials may write it. That takes only the right to delete and
-    /// create under the root.
+    /// create under the root. A super user needs no right to the znode, and so leaves its ACL as it is.
     async fn recreate(&self) -> Result<(), Error> {
         let (session, client, acl) = (&self.session, self.session.client(), self.acl());
         let (ledger, stat) = session.bounded(client.get_data(PATH)).await?;

@@ -1,4 +1,5 @@
-//! Members on hosts, which `--via` reaches.
+//! Members on hosts, which `--via` reaches. It runs once for each request, for several hosts at once, and with one
+//! word appended.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -21,7 +22,7 @@ pub struct Hosts {
     pub reach: Reach,
     pub wait: Duration,
     pub voice: Voice,
-    /// As their inspections have shown.
+    /// As their inspections have shown. So `--via` gets `ZK_ID` only once its member has been inspected.
     pub ids: RefCell<BTreeMap<String, ServerId>>,
 }
 

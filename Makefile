@@ -1,4 +1,4 @@
-# `demo`, `test` and `lint` install the servers and tools that they need. See docs/development.md.
+# `demo`, `test` and `lint` install the servers and tools that they need. See docs/contributing.md.
 
 ENSURE := tests/servers/ensure
 SCRIPTS := .ci/run tests/compat/check tests/script/lint fuzz/run deploy/image/compile deploy/image/pack $(ENSURE) $(wildcard tests/servers/*/*.sh)
@@ -58,7 +58,7 @@ cluster-images:
 	cargo test --locked --workspace --test scenarios --no-run
 	tests/cluster/image/build target/debug/zk-tool target/cluster/pods.tar
 
-# Installs and removes cluster-wide objects, so it takes no kubeconfig but the one named. See docs/cluster-tests.md.
+# Installs and removes cluster-wide objects, so it takes no kubeconfig but the one named. See docs/contributing.md.
 test-cluster:
 	$(if $(ZK_CLUSTER_KUBECONFIG),,$(error set ZK_CLUSTER_KUBECONFIG to the kubeconfig of a disposable cluster))
 	$(if $(LOAD_IMAGE),,$(error set LOAD_IMAGE to a command that loads a tar into its nodes, such as "kind load image-archive"))

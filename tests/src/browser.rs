@@ -91,7 +91,7 @@ impl Browser {
         self.heard("Log.entryAdded").chain(self.heard("Runtime.exceptionThrown")).map(Value::to_string).collect()
     }
 
-    /// Saves the screen as `name.png` in `ZK_LAB_SCREENSHOTS`, if that is set.
+    /// Saves the screen as `name.png` in `ZK_LAB_SCREENSHOTS`, if that is set. docs/status-page.png is one.
     pub async fn screenshot(&mut self, name: &str) {
         let Ok(folder) = std::env::var("ZK_LAB_SCREENSHOTS") else { return };
         let reply = self.call("Page.captureScreenshot", json!({})).await;

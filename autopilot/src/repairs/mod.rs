@@ -1,4 +1,4 @@
-//! One file for each repair. docs/development.md says how to add one.
+//! One file for each repair. docs/contributing.md says how to add one.
 
 mod repair;
 

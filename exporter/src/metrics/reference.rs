@@ -26,7 +26,7 @@ pub fn verdict() -> String {
         section("Ensemble", ENSEMBLE_FAMILIES.iter().copied()),
         format!("\n## Findings\n\n| `kind` | `check` says | What to do |\n|---|---|---|\n{}", findings.join("")),
         section("Risks", audit::FAMILIES.iter().copied()),
-        format!("\nThe kinds of [the audit](audit.md), worst first:\n\n| `kind` | Reported when | What to do |\n|---|---|---|\n{risks}"),
+        format!("\nThe kinds of [the audit](monitor.md#audit), worst first:\n\n| `kind` | Reported when | What to do |\n|---|---|---|\n{risks}"),
         section("Member", MEMBER_FAMILIES.iter().copied()),
         section("Exporter", own::FAMILIES.iter().copied()),
         section("Legacy names", legacy::FAMILIES.iter().copied()),

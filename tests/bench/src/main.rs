@@ -1,4 +1,15 @@
-//! The benchmarks. A missed target is printed, and is no failure. See docs/performance.md.
+//! The benchmarks. A missed target is printed, and is no failure. docs/measurements.md has the results.
+//!
+//! They measure the image's static binaries. The servers and the load share the machine with the program, so ratios
+//! vary less than times.
+//!
+//! - `scrape`: the median of 2,000 fresh scrapes with `--metrics.set all`. The floor sends the same twelve words at
+//!   once and discards the replies. The peer opens only six connections, since it asks each member two words.
+//! - `fleet`: ensembles of five replaying members, each scraped every 15 s.
+//! - `controller`: 200 StatefulSets of three replaying pods, watched for a minute. Each resource has its own watches
+//!   and Lease, so memory, sockets and renewals grow with their number.
+//! - `step` and `status`: seven rounds each on real servers, with a probe every 5 s.
+//! - `guard`: 200 evictions, including the TLS handshake, reading the pods, the probe and writing the record.
 
 mod controller;
 mod figures;

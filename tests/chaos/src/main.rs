@@ -1,4 +1,19 @@
-//! Random faults on real servers. See docs/chaos.md.
+//! Random faults on real servers. docs/measurements.md has the results.
+//!
+//! Five members have a network namespace and a writing client each, beside an API server, two controllers and an
+//! exporter. A second ensemble without the autopilot gets the same faults at the same moments. A schedule has 6 to 22
+//! overlapping faults within 45 s. Its seed fixes the faults and their times, but not what the servers make of them.
+//! The timers are short: `deadAfter` is 4 s and `stableFor` 1 s. The harness stands in for the deployer.
+//!
+//! - Every member must end with every acknowledged write.
+//! - Each change of the config must be a single step, with a serving quorum, above the floor. It may give a vote only
+//!   to a serving member, and take one only from a member that is dead or scaled away. The cooldown, the Lease and the
+//!   ledger are left to the simulation.
+//! - Within a minute of the last fault all five must serve, and vote unless one is left alone as `flapping`.
+//! - From nine schedules on, the memory, tasks and sockets of the first controller and the exporter must not grow by
+//!   more than a tenth, plus two, between the first third of the run and the last.
+//!
+//! Availability is the share of the storms' seconds in which some client had a write acknowledged.
 
 mod control;
 mod judge;

@@ -1,7 +1,17 @@
 //! Real ZooKeeper pods, and the autopilot as `deploy/` installs it, on the cluster that `ZK_CLUSTER_KUBECONFIG` names.
 //!
 //! Everything goes through the API server, so no pod need be reachable from here. Like the lab, this shares no code
-//! with the product, panics when something cannot be set up, and bounds every wait. See docs/cluster-tests.md.
+//! with the product, panics when something cannot be set up, and bounds every wait. See docs/contributing.md.
+//!
+//! Wherever members change, a client pod writes throughout, and every member must end with each acknowledged write. A
+//! scenario that replaces no pod should use `ephemeral`, to save volumes.
+//!
+//! No real deployer runs. These stand in for them, from `manifests/` and `image/bin/`:
+//!
+//! - pravega: scripts that behave as its source does, with shorter timers, and a thread as the operator.
+//! - Bitnami: the chart's objects, start script, whitelist and log level. Unlike the chart's, it is probed for
+//!   readiness every 3 s, has no AdminServer and no authentication, logs through slf4j-simple, and has a debug agent.
+//! - Stackable: the plain StatefulSet with Stackable's labels and whitelist, and with reconfig off.
 
 mod api;
 mod barrier;

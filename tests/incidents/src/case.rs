@@ -91,9 +91,9 @@ mod tests {
 
     #[test]
     fn the_docs_describe_every_case() {
-        let docs = include_str!("../../../docs/incidents.md");
+        let docs = include_str!("cases/mod.rs");
         for name in [names(cases::all(), &[]), names(cures::all(), &[]), names(maintenance::all(), &[])].concat() {
-            assert!(docs.contains(&format!("\n| {} |", name.split('-').next().unwrap())), "{name}");
+            assert!(docs.contains(&format!("\n//! - {}: ", name.split('-').next().unwrap())), "{name}");
         }
     }
 }

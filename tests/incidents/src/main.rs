@@ -1,5 +1,18 @@
 //! The common incidents on real servers: what the exporter says about each, and what the autopilot does about it.
-//! See docs/incidents.md.
+//! docs/measurements.md has the results, and `cases/mod.rs` lists the cases.
+//!
+//! Each case starts its own ensemble, by default three voters of ZooKeeper 3.9.3 with `tickTime=500`, `syncLimit=10`
+//! and `initLimit=40`. A client on each member creates up to 20 znodes a second.
+//!
+//! For the first table, a real exporter is probed every 2 s, and the fault begins midway between two probes. The
+//! harness watches for the fault's outward sign by itself, and counts the probes from that sign to the expected
+//! finding. Probe 1 or 2 is the target, and 3 to 6 is late. A finding that was there before the fault is a miss. Cases
+//! about a stop or a risk run one command instead. A miss does not fail the run; a case that could not be caused does.
+//!
+//! The cause is judged by looking for a few phrases in the finding's text, which matches words and not meaning. Where
+//! the state is the whole cause, as with a stopped voter, describing the state counts as singling it out.
+//!
+//! `cures`, `maintenance`, `recoveries` and `quiet` describe their own methods.
 
 mod case;
 mod cases;
@@ -67,7 +80,7 @@ fn main() -> ExitCode {
             || works.iter().chain(&outages).any(|it| it.is_selected_by(row))
     };
     if let Some(unknown) = rows.iter().find(|row| !is_known(row)) {
-        let message = format!("there is no row or case {unknown:?}; docs/incidents.md lists them");
+        let message = format!("there is no row or case {unknown:?}; tests/incidents/src/cases/mod.rs lists them");
         Flags::command().error(ErrorKind::InvalidValue, message).exit();
     }
     zk_lab::enter_private_network();

@@ -1,4 +1,8 @@
 //! The fourth table: lost quorums, and how soon writes commit once a person has approved `zk-autopilot recover`.
+//!
+//! The time runs from the approval until the command has ended and a write has gone through every remaining member.
+//! Each must hold every acknowledged write. A `-killed` case kills the command after each change that it makes to a
+//! member.
 
 use std::fs;
 use std::time::{Duration, Instant};

@@ -1,4 +1,4 @@
-//! What the autopilot does with real pods. `make test-cluster` runs these; see docs/cluster-tests.md.
+//! What the autopilot does with real pods. `make test-cluster` runs these; see docs/contributing.md.
 
 mod bitnami;
 mod disruption;

@@ -1,4 +1,100 @@
 //! The faults, and the first table. Each causes one fault, waits for its sign, and says what the exporter should find.
+//!
+//! To add a case, write a function here that causes the fault, waits for a sign from `signs.rs` and passes it to
+//! `Scene::shows`. Add it to the lists here and in `cures/mod.rs`, and to this comment, which a test checks.
+//!
+//! Each case of rows 6 to 8, except the canary's, also runs as `-srvr`, with only `srvr` on the whitelist. A case with
+//! no expected finding is only in the second table. Threads are hung through a debug agent. Rows 1 and 19 happen on
+//! Kubernetes, and are caused here by stopping the same processes.
+//!
+//! - 1a: A follower restarts with too many voters listed. Sign: It answers and does not serve. Expected: The other
+//!   follower may not stop.
+//! - 1b: A follower is stopped. Sign: Its process has gone. Expected: The other follower may not stop.
+//! - 2a: In a static ensemble, a new member and one follower list five. Sign: Both serve. Expected: The leader may not
+//!   stop.
+//! - 2b: The same, and they list four. Sign: Both serve. Expected: The leader may not stop.
+//! - 3a: A tmpfs under a follower's `dataLogDir` is filled. Sign: It keeps leaving the quorum. Expected:
+//!   `member_stranded`, `member_stalled` or `member_down`.
+//! - 3b: A small `snapCount`, and no purge. Sign: 50 logs of 64 MiB on each member. Expected: Risk `logs_not_purged`.
+//! - 4a: A stopped follower's logs are zeroed. Sign: It exits at its start. Expected: `member_down`.
+//! - 4b: Its snapshots are zeroed. Sign: It exits at its start. Expected: `member_down`.
+//! - 4c: Its `currentEpoch` is emptied. Sign: It exits at its start. Expected: `member_down`.
+//! - 5a: The leader's name leaves the hosts files, and a follower restarts. Sign: It does not serve. Expected:
+//!   `member_stranded`.
+//! - 5b: The election ports are blocked, and a follower restarts. Sign: It does not serve. Expected: `member_stranded`.
+//! - 5c: The election ports are blocked, and the leader stops. Sign: Two members run and do not serve. Expected:
+//!   `quorum_lost`.
+//! - 5d: What its peers send to a serving follower is dropped. Sign: It does not serve.
+//! - 6a: The leader's `ProcessThread` hangs. Sign: Writes stop. Expected: `writes_stalled`, with the quorum lost.
+//! - 6a-canary: The same, with no client and `--canary`. Sign: None, so the count runs from the fault. Expected: The
+//!   same.
+//! - 6b: The leader's `CommitProcessor` hangs. Sign: Writes through the leader stop. Expected: `member_stalled` or
+//!   `writes_stalled`.
+//! - 7a: The leader's `SyncThread` hangs. Sign: Its log file stands still. Expected: `member_stalled`.
+//! - 7b: The same. Sign: The same. Expected: A follower may not stop.
+//! - 7c: The same, and a follower stops. Sign: Writes stop. Expected: `writes_stalled`, with the quorum lost.
+//! - 8a: A follower's `SyncThread` hangs. Sign: Its log file stands still. Expected: `member_stalled`, or
+//!   `member_stranded` once the leader has dropped it.
+//! - 8b: A follower's `CommitProcessor` hangs. Sign: Writes through it stop. Expected: `member_stalled`.
+//! - 9a: A follower gets SIGSTOP. Sign: It accepts and does not answer. Expected: `member_down`.
+//! - 9b: The leader gets SIGSTOP. Sign: It accepts and does not answer. Expected: `member_down`.
+//! - 10: One follower's election listener hangs, the leader stops, and the other follower restarts. Sign: Two members
+//!   run and do not serve. Expected: `quorum_lost`.
+//! - 11a: A running follower is removed, and restarts. Sign: It exits: "not in the peer list". Expected: `member_down`.
+//! - 11b: Two of five are removed, and start on their old files. Sign: Both exit so. Expected: `member_down`.
+//! - 11c: A follower restarts on a static list that lacks it. Sign: It exits so.
+//! - 12a: Both peers of a stopped member are replaced. Sign: It starts and does not serve. Expected: `member_stranded`.
+//! - 12b: A stopped follower gets a `.next` file with absent voters. Sign: It starts and does not serve. Expected:
+//!   `member_stranded`.
+//! - 12c: A follower restarts on a static list of itself and two absent voters. Sign: It starts and does not serve.
+//! - 13a: A stopped follower's dynamic file gets another line. Sign: Its `conf` has the line. Expected:
+//!   `config_divergent`.
+//! - 13b: That file's version is raised by nine epochs. Sign: It starts and does not serve. Expected:
+//!   `member_stranded`.
+//! - 14a: Three members start on differing dynamic files. Sign: `conf` has one voter. Expected: `member_not_voting`.
+//! - 14b: A follower is killed. Sign: Its port refuses. Expected: `member_down`.
+//! - 14c: Two of five are stopped, and left off the list of members. Sign: Their ports refuse. Expected: `member_down`.
+//! - 14d: Two of five are killed. Sign: Their ports refuse.
+//! - 15a: A follower's `myid` is set to an unknown id. Sign: It exits at its start. Expected: `member_down`.
+//! - 15b: It is set to the other follower's, under `quorumListenOnAllIPs`. Sign: It does not serve. Expected:
+//!   `duplicate_id` or `member_stranded`.
+//! - 16: A stopped follower gets another ensemble's files, with digests off. Sign: It serves the other tree. Expected:
+//!   `data_divergent`.
+//! - 17: A wiped follower lists only itself. Sign: Two leaders. Expected: `split_brain`.
+//! - 18a: All stop, two are wiped, and those two start. Sign: They serve without the data. Expected: `history_lost`, on
+//!   the survivor.
+//! - 18b: The same, and then the survivor starts. Sign: It does not serve. Expected: `history_lost`, on the survivor.
+//! - 19a: Two of three are stopped. Sign: Writes stop. Expected: `quorum_lost`.
+//! - 19b: Two of three are removed, and the first starts on its old files. Sign: It exits: "not in the peer list".
+//!   Expected: `member_down`.
+//! - 20: Every member's config version is raised by nine epochs. Sign: The version is above the leader's zxid.
+//!   Expected: `config_version_ahead`.
+//! - 21a: Another address uses up its `maxClientCnxns`. Sign: Its connections are closed at once. Expected:
+//!   `connections_rejected`.
+//! - 21b: The exporter's address does. Sign: The same. Expected: `connections_rejected`.
+//! - 22a: 200,000 znodes, and 0.2 s for a sync. Sign: A sync that is tried afterwards fails. Expected: Risk
+//!   `slow_sync`.
+//! - 22b: The same, and a follower is wiped. Sign: It does not serve, and the leader gives up its sync. Expected:
+//!   `member_stranded`.
+//! - 22c: A znode of 950,000 bytes is created. Sign: The write succeeds. Expected: Risk `packet_size`.
+//! - 22d: A follower is held for 2 s inside an fsync. Sign: It logs a slow fsync. Expected: Risk `slow_fsync`.
+//! - 22e: A follower restarts, and is held once its port is open. Sign: It accepts and does not answer.
+//! - 22f: A follower restarts, and is held at the end of its sync. Sign: It answers and does not serve.
+//! - 22g: A follower pauses until the leader drops it, and is then held so. Sign: The same.
+//! - 23a: The members' certificate has five days left. Sign: None. Expected: Risk `certificate_expiry`.
+//! - 23b: `zookeeper.testingonly.initialZxid`. Sign: The zxid has used over 96% of its epoch. Expected: Risk
+//!   `zxid_rollover`.
+//! - 23c: ZooKeeper 3.8.0. Sign: `srvr` gives that version. Expected: Risk `version_loses_writes`.
+//!
+//! The third table has these cases. `recoveries.rs` lists those of the fourth.
+//!
+//! - 1c: A drain beside a voter that is Ready and does not serve.
+//! - 1d: A rollout beside such a voter.
+//! - 1e: Two drains at once.
+//! - 1f: 50 random drains and rollouts beside a sick member, with the guard and without it.
+//! - 1g: Ten rolls on hosts.
+//! - 2c: A static ensemble on hosts goes from three to five and back, by the commands that `plan` prints.
+//! - 2d: The same in a StatefulSet, by the steps that the guard's refusals give.
 
 mod clients;
 pub mod configs;

@@ -1,4 +1,12 @@
 //! The second table: the same faults, with a copy of `run` beside each member and every repair on.
+//!
+//! The harness records the stop and start commands, and cures nothing itself. A cure is timed from the sign until every
+//! member serves and has acknowledged a new write, and after a reconfig holds the right config. Its target is its timer
+//! plus 15 s. An approval is given 60 s after the sign, and the cure then has 15 s. A member is left alone if no
+//! command is run for 60 s.
+//!
+//! Afterwards every member that serves must hold every acknowledged write. Row 18 loses writes by itself, and case 5c
+//! leaves no member to ask. Only a late cure misses its target without failing the run.
 
 mod checks;
 mod repaired;

@@ -1,4 +1,11 @@
 //! The third table: drains, rollouts and rolls, and whether the quorum outlives them.
+//!
+//! The cases run one at a time, on static ensembles, under one client that moves to another member when its own fails.
+//! A gap is the time between two of its acknowledged writes. Every member must hold them all at the end, and a missed
+//! target fails the run.
+//!
+//! The cases with pods use a real API server and two controllers, with a stand-in for the kubelets. The quorum counts
+//! as lost when that stand-in stops a serving member while only one other serves.
 
 mod hosts;
 mod pods;

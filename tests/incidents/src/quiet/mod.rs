@@ -1,4 +1,8 @@
 //! Healthy ensembles, and the findings and the stops that they should not get.
+//!
+//! Each workload has a dynamic ensemble with every word, and a static one with `srvr` alone. Every finding is false,
+//! except `command_refused` with `srvr` alone and those that a restart explains, which `tally.rs` lists. A stop fails
+//! the run. An election outside the restarting workload means that the machine was too busy.
 
 mod load;
 mod tally;

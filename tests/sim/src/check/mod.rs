@@ -1,5 +1,17 @@
 //! The checker. It restates docs/safety.md over the model's own terms, and calls nothing of the planner or the
 //! assessment. A step is judged by what the model had shown its sender, and its effects by what is true.
+//!
+//! It reads the znode with the product's decoder, and allows for what no autopilot can know:
+//!
+//! - A step whose reply was lost counts as applied if a deployer made the very same config.
+//! - A step may land on a config that a person edited under the same version, if that member has become the leader.
+//! - A member that was seen serving a small config without a majority stays suspect for as long as it is down.
+//! - After a jump of ZooKeeper's clock, earlier steps are left out of the cooldown and of the count of changes.
+//! - Data is foreign only if it differs from the leader's in the same epoch, if the znode says so, or if this autopilot
+//!   saw it served twice beside the real majority.
+//! - A member counts as following the one leader that is seen, if that leader counts as many members as serve.
+//! - A member that restarts during a copy's very first probe counts as seen serving.
+//! - Data that is replaced between two probes, with the same config and epoch, goes unnoticed until a step is due.
 
 mod fence;
 mod files;

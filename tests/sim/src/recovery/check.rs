@@ -1,4 +1,13 @@
 //! Judges a recovery by what is true in the model. Of a proposal it reads only what a person would.
+//!
+//! - Nothing changes before the approval or before the survivor's copy, and no files change under a running server.
+//! - Nothing is proposed for a healthy ensemble.
+//! - No sync with a member that a recovery has started drops the last copy of an acknowledged write.
+//! - Every member ends with each acknowledged write of each intact disk that was inspected, unless the proposal gave
+//!   that disk up. Where it promised no loss, none is lost, except writes that no inspected disk had and that went to
+//!   another ensemble or were already dropped by an election.
+//! - In the end one ensemble serves, no member is held, and the ledger has the recovery once.
+//! - Within 40 runs the command succeeds, or refuses for a true reason.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;

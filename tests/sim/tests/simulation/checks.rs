@@ -1,4 +1,7 @@
 //! The checker can fail: with any one check off, some seed breaks the rule that the check is there for.
+//!
+//! `ZK_SIM_GUARDS=Floor,Gain` tries only those checks. The switch for the config version is in the model's session,
+//! because the code that sends the version does not run here.
 
 use strum::IntoEnumIterator;
 use zk_autopilot::layers::model::Check;

@@ -1,4 +1,4 @@
-//! The simulation, and the tests of the simulation itself. `make simulate` runs it; see docs/simulation.md.
+//! The simulation, and the tests of the simulation itself. `make simulate` runs it; see docs/contributing.md.
 
 mod checks;
 mod fidelity;

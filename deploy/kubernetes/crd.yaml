@@ -810,6 +810,12 @@ spec:
                   - time
                   type: object
                 type: array
+              timeline:
+                description: >-
+                  What has happened to the ensemble, in a format of its own. `zk-autopilot
+                  history` prints it.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               unfitVolumes:
                 description: >-
                   Only under pravega's operator, whose start script does not register a used

@@ -16,6 +16,7 @@ pub mod process;
 mod serve;
 pub mod session;
 pub mod survey;
+pub mod timeline;
 pub mod web;
 
 /// The release and the commit that it was built from.

@@ -69,6 +69,13 @@ impl Browser {
         reply["result"]["value"].clone()
     }
 
+    /// Presses the Tab key, as someone without a mouse does.
+    pub async fn press_tab(&mut self) {
+        for kind in ["keyDown", "keyUp"] {
+            self.call("Input.dispatchKeyEvent", json!({"type": kind, "key": "Tab", "windowsVirtualKeyCode": 9})).await;
+        }
+    }
+
     /// Waits until the elements that match `selector` have `text` among them, and gives all their text.
     pub async fn await_text(&mut self, selector: &str, text: &str) -> String {
         let script = format!("[...document.querySelectorAll({selector:?})].map(it => it.textContent).join('\\n')");

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use zk_exporter::process::{self, Failure};
 
 use super::{
-    adopt, approve, controller, discover, inspect, mend, pause, plan, recover, release, roll, run, scale, status,
+    adopt, approve, controller, discover, history, inspect, mend, pause, plan, recover, release, roll, run, scale,
+    status,
 };
 use crate::layers::crd::crd_yaml;
 
@@ -39,6 +40,8 @@ pub enum Cli {
     Discover(Box<discover::Flags>),
     /// Show the ensembles of a cluster, or one of them, from their resources.
     Status(Box<status::Flags>),
+    /// Print what has happened to an ensemble: its incidents, elections, config changes and steps.
+    History(Box<history::Flags>),
     /// Stop the steps for one ensemble. It is still observed.
     Pause(Box<pause::Flags>),
     /// End a pause.
@@ -72,6 +75,7 @@ pub async fn run_command(cli: Cli) -> Result<ExitCode, Failure> {
         Cli::Release(flags) => release::main(*flags).await?,
         Cli::Discover(flags) => discover::main(*flags).await?,
         Cli::Status(flags) => return status::main(*flags).await,
+        Cli::History(flags) => history::main(*flags).await?,
         Cli::Pause(flags) => pause::pause(*flags).await?,
         Cli::Resume(flags) => pause::resume(*flags).await?,
         Cli::Scale(flags) => scale::main(*flags).await?,

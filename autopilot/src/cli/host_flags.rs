@@ -14,7 +14,7 @@ const TIME_LIMITS: (Duration, Duration) = (Duration::from_secs(15), Duration::fr
 
 #[derive(clap::Args)]
 pub struct StateFlags {
-    /// Where `run` keeps its own stops, and proposals. [default: the path of zoo.cfg, with .autopilot appended]
+    /// Where `run` keeps its timeline, its stops and its proposals. [default: the path of zoo.cfg, with .autopilot appended]
     #[arg(id = "local.state", long = "local.state", env = "ZK_AUTOPILOT_LOCAL_STATE", value_name = "DIRECTORY")]
     pub state: Option<PathBuf>,
 }
@@ -54,6 +54,12 @@ pub fn command(text: &str) -> Result<String, &'static str> {
 }
 
 impl HostFlags {
+    /// Where the timeline is kept, and whether it may be written there. `Observe` writes only where it is told to.
+    pub fn timeline_directory(&self, mode: Mode) -> Option<(PathBuf, bool)> {
+        let beside = || Some((StateDir::beside(self.files.config.as_ref()?), mode != Mode::Observe));
+        self.state.state.clone().map(|named| (named, true)).or_else(beside)
+    }
+
     /// Adds the repairs and their timer to `desired`.
     pub fn member(self, desired: &mut DesiredState) -> Result<Option<HostMember>, Failure> {
         let usage = |message: &str| Err(Failure::Usage(message.to_owned()));

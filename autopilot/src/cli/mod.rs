@@ -8,6 +8,7 @@ pub(crate) mod controller;
 pub(crate) mod discover;
 mod flags;
 mod guard_flags;
+mod history;
 mod host_flags;
 mod inspect;
 mod local_flags;

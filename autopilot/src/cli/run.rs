@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use futures::future::OptionFuture;
+use tokio::time::timeout;
+use tracing::warn;
 use zk_exporter::discover::EnsembleName;
 use zk_exporter::process::Failure;
 
@@ -11,11 +14,14 @@ use super::host_flags::HostFlags;
 use crate::layers::alerts::Inbox;
 use crate::layers::engine::{Engine, Timing};
 use crate::layers::http::Registration;
-use crate::layers::local::LocalPlatform;
+use crate::layers::local::{LocalPlatform, keep_timeline, read_timeline};
 use crate::layers::model::{Key, Mode};
 use crate::layers::zookeeper::LiveClient;
 
 pub const SESSION_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How long a stop waits for the timeline to reach the disk.
+const LAST_WRITE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -53,17 +59,25 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     let alerts = inbox.as_ref().map(|inbox| inbox.alarm.clone()).unwrap_or_default();
     let access = flags.access.open().map_err(Failure::Usage)?;
     let mut desired = flags.desired.desired(flags.mode, &access)?;
+    let directory = flags.host.timeline_directory(flags.mode);
     let member = flags.host.member(&mut desired)?;
     let (interval, probe_timeout) = (flags.service.interval, flags.probe.timeout);
     let timing = Timing { interval, probe_timeout, session_timeout: SESSION_TIMEOUT, lease_duration: None };
     let owner = flags.owner.owner(&desired.members);
     let platform = LocalPlatform::new(desired, access, owner).with_alerts(alerts).with_pause_file(flags.pause_file);
-    let engine = Engine::new(platform.with_member(member), LiveClient::default(), timing);
 
     let (registry, stop) = flags.service.start(Duration::ZERO).await?;
+    let stored = directory.as_ref().map(|(directory, _)| read_timeline(directory)).transpose();
+    let stored = stored
+        .inspect_err(|why| warn!("{why} It is left as it is. To store a timeline again, move it aside and restart."));
+    let directory = directory.filter(|(_, may_write)| *may_write && stored.is_ok());
+    let platform = platform.with_member(member).with_timeline(stored.ok().flatten().unwrap_or_default());
+    let engine = Engine::new(platform, LiveClient::default(), timing);
+    let keeper = directory.map(|(directory, _)| tokio::spawn(keep_timeline(directory, engine.reports())));
     let key = Key { namespace: None, name: flags.ensemble.to_string() };
     registry.register(key, Registration::new(engine.reports(), None, inbox));
     registry.set_ready();
     engine.run(stop).await;
+    _ = timeout(LAST_WRITE, OptionFuture::from(keeper)).await;
     Ok(())
 }

@@ -219,6 +219,7 @@ struct Later {
     stops: Vec<journal::HostStop>,
     rolls: Vec<journal::RollRecord>,
     gone: BTreeSet<String>,
+    timeline: serde_json::Value,
 }
 
 impl From<journal::Ledger> for Ledger {
@@ -238,6 +239,7 @@ impl From<journal::Ledger> for Ledger {
             rolls,
             gone,
             steps,
+            timeline,
             unknown,
         } = ledger;
         let PodRecords { restarts, unlisted, rebuild, rebuilt, unknown: of_pods } = pods;
@@ -253,6 +255,7 @@ impl From<journal::Ledger> for Ledger {
             stops,
             rolls,
             gone,
+            timeline,
         };
         let (pods, steps) = (Care { restarts, unlisted, rebuild }, convert(steps));
         Self { later, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps }
@@ -263,8 +266,16 @@ impl From<Ledger> for journal::Ledger {
     fn from(ledger: Ledger) -> Self {
         let Ledger { later, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps } =
             ledger;
-        let Later { format, fields: [unknown, of_pods, of_rebuild], rebuilt, steps: later_steps, stops, rolls, gone } =
-            later;
+        let Later {
+            format,
+            fields: [unknown, of_pods, of_rebuild],
+            rebuilt,
+            steps: later_steps,
+            stops,
+            rolls,
+            gone,
+            timeline,
+        } = later;
         let rebuild = pods.rebuild.map(|Rebuild { proposal, id, claims }| RebuildRecord {
             proposal,
             id,
@@ -292,6 +303,7 @@ impl From<Ledger> for journal::Ledger {
             rolls,
             gone,
             steps,
+            timeline,
             unknown,
         }
     }

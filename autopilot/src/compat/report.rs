@@ -9,6 +9,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use zk_exporter::assess::Assessment;
 use zk_exporter::metrics::{Exposition, Selection};
+use zk_exporter::timeline::Timeline;
 use zk_exporter::web::{EnsemblePanel, Panel, Post, Scrape, Site, StatusCode, UnknownEnsemble};
 
 use super::convert;
@@ -96,7 +97,10 @@ impl Report {
 
 impl From<Report> for report::Report {
     fn from(report: Report) -> Self {
+        let (steps, mut timeline): (Vec<journal::Entry>, _) = (convert(report.steps), Timeline::default());
+        timeline.record(steps.iter().filter_map(report::step_entry));
         Self {
+            timeline: timeline.into(),
             spec: report.brief.into(),
             assessment: Arc::new(Arc::unwrap_or_clone(report.assessment).into()),
             decision: report.decision.into(),
@@ -105,7 +109,7 @@ impl From<Report> for report::Report {
             due: report.due,
             probes: report.looks,
             ledger: report.ledger.map(|ledger| Arc::new(Arc::unwrap_or_clone(ledger).into())),
-            steps: convert(report.steps),
+            steps,
             step_total: report.step_total,
             step_counts: report
                 .step_counts
@@ -167,7 +171,7 @@ impl Board {
 
     pub fn pin(&self, key: Key, Pin { reports, tenure, inbox }: Pin) {
         let reports = Arc::new(move || reports.borrow().clone().map(Into::into));
-        self.0.register(key, Registration { reports, tenure, inbox, guard: None });
+        self.0.register(key, Registration { reports, tenure, inbox, guard: None, holder: None });
     }
 
     pub fn unpin(&self, key: &Key) {

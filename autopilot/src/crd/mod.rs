@@ -9,6 +9,7 @@ mod scaling;
 mod source;
 mod spec;
 mod status;
+mod timeline;
 
 pub use access::{AdminSpec, DigestSpec, TlsSpec};
 pub use maintenance::{

@@ -84,10 +84,18 @@ pub struct EnsembleStatus {
     /// The latest steps, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub recent_steps: Vec<StepRecord>,
+    /// What has happened to the ensemble, in a format of its own. `zk-autopilot history` prints it.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    #[schemars(schema_with = "any_object")]
+    pub timeline: serde_json::Value,
     /// Quorum, ConfigConsistent, Healthy, Repairable, Reconfigurable, Repairing and Blocked; and Guarded, while disruptionGuard is on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
+}
+
+fn any_object(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
 
 impl EnsembleStatus {

@@ -12,7 +12,7 @@ use super::zookeeper::ZkClient;
 use crate::layers::journal::{Entry, StepOutcome};
 use crate::layers::model::{DesiredState, Draft, MemberList, Mode, Retry, SpecSnapshot, Wait};
 use crate::layers::planner::{Decision, Planner, Step, notes};
-use crate::layers::report::{RECENT_STEPS, Report, log_changes};
+use crate::layers::report::{RECENT_STEPS, Report, log_changes, update_timeline};
 use crate::layers::track::{Situation, Tracker};
 
 /// The least time between two probes, however many changes call for them. Each adds lines to the servers' logs.
@@ -25,6 +25,13 @@ pub struct Timing {
     pub session_timeout: Duration,
     /// A session must be shorter, where there is a Lease.
     pub lease_duration: Option<Duration>,
+}
+
+impl Timing {
+    /// With nothing wrong, two probes can be this far apart: a pause, a session that does not open, a probe.
+    fn max_gap(self) -> Duration {
+        2 * (self.interval + self.probe_timeout) + self.session_timeout
+    }
 }
 
 /// The runtime's clock, which a simulation can drive.
@@ -52,6 +59,8 @@ pub(super) struct Context<P, Z> {
     pub has_followed_up: bool,
     /// Whether we have stopped this host's member, and not started it yet.
     pub owes_start: bool,
+    /// Whether the timeline has events that were seen since it was last put into the ledger.
+    pub has_new_events: bool,
     /// Empty until the first probe.
     pub reports: watch::Sender<Option<Report>>,
 }
@@ -70,7 +79,7 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
             }
             self.members = members.clone();
         }
-        let Timing { interval, probe_timeout, session_timeout, .. } = self.timing;
+        let probe_timeout = self.timing.probe_timeout;
         let is_split =
             self.reports.borrow().as_ref().is_some_and(|it| it.assessment.finding(FindingKind::SplitBrain).is_some());
         self.client.set_options(desired.probing_options(is_split));
@@ -80,8 +89,7 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
         self.tracker.local.observe(local, &assessment, now());
         let assessment = self.tracker.amend(assessment, members);
         self.owes_start = self.tracker.local.member().map_or(self.owes_start, |local| local.own_stop.is_some());
-        // With nothing wrong, two probes can be this far apart: a pause, a session that does not open, a probe.
-        self.tracker.observe(&assessment, members, now(), 2 * (interval + probe_timeout) + session_timeout);
+        self.tracker.observe(&assessment, members, now(), self.timing.max_gap());
         // Whoever acts in our place may write the ledger meanwhile.
         if self.platform.may_act().is_err() || desired.mode == Mode::Observe || desired.is_recovering() {
             self.tracker.ledger.forget();
@@ -115,7 +123,7 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
     }
 
     /// Decides, and publishes the decision with what it was made from.
-    pub fn decide_and_report(&self, spec: &SpecSnapshot, assessment: &Arc<Verdict>) -> Decision {
+    pub fn decide_and_report(&mut self, spec: &SpecSnapshot, assessment: &Arc<Verdict>) -> Decision {
         let decision = self.decide(spec, assessment);
         let desired = spec.desired.as_ref().ok();
         let mut notes = desired.map(|desired| notes(self.situation(desired, assessment))).unwrap_or_default();
@@ -125,7 +133,12 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
         }
         self.reports.send_modify(|report| {
             log_changes(report.as_ref().map(|it| (&*it.assessment, &it.decision)), assessment, &decision);
-            let next = Report::succeed(report.take(), spec.clone(), assessment.clone(), decision.clone(), now().into());
+            let mut next =
+                Report::succeed(report.take(), spec.clone(), assessment.clone(), decision.clone(), now().into());
+            let (timeline, time) = (Arc::make_mut(&mut next.timeline), (self.client.wall_time(), now()));
+            self.platform.stored_timeline().into_iter().for_each(|stored| timeline.merge(stored));
+            self.has_new_events |=
+                update_timeline(timeline, (spec, assessment, &decision), time, self.timing.max_gap());
             self.platform.show_proposal(report.insert(Report { notes, ..next }));
         });
         decision

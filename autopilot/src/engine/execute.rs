@@ -7,6 +7,7 @@ use zk_exporter::membership::Membership;
 use zk_exporter::process::duration::show;
 
 use super::context::{Context, Timing, now};
+use super::ledger_timeline::exchange_timeline;
 use super::locked_ledger::{Halt, LEASE_LOST, LOCKED, LockedLedger};
 use super::open_session::open_session;
 use super::overtaking::Overtaking;
@@ -114,6 +115,7 @@ async fn in_session(
                 if !context.tracker.has_refused_steps() && !context.overtaking.is_excessive() {
                     context.retry.reset();
                 }
+                exchange_timeline(context, &mut open.ledger);
             }
         }
         open.save(context, &session).await

@@ -2,6 +2,7 @@
 
 mod context;
 mod execute;
+mod ledger_timeline;
 mod locked_ledger;
 mod observe_mode;
 mod open_session;

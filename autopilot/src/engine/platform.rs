@@ -6,6 +6,7 @@ use std::time::Instant;
 use zk_exporter::assess::Verdict;
 use zk_exporter::discover::Address;
 use zk_exporter::membership::Membership;
+use zk_exporter::timeline::Timeline;
 
 use crate::layers::journal::Owner;
 use crate::layers::model::{Action, LocalMember, OutageRestart, SpecSnapshot, Wait, wait_reasons};
@@ -64,6 +65,16 @@ pub trait Platform: Sync {
     /// The steps that a predecessor has recorded as due in `Observe` mode.
     fn due_steps(&self) -> BTreeSet<String> {
         BTreeSet::new()
+    }
+
+    /// The timeline that a predecessor or another replica has stored, unless that has been given already.
+    fn stored_timeline(&mut self) -> Option<Timeline> {
+        None
+    }
+
+    /// Whether the timeline is kept in the ledger, for want of a resource.
+    fn keeps_timeline_in_ledger(&self) -> bool {
+        false
     }
 
     /// The member on this host, where there is one to look after.

@@ -12,6 +12,7 @@ use zk_exporter::assess::Verdict;
 
 use super::context::{Context, MIN_INTERVAL, Timing, now};
 use super::execute::execute;
+use super::ledger_timeline::needs_storing;
 use super::observe_mode::record_due_steps;
 use super::overtaking::Overtaking;
 use super::platform::Platform;
@@ -33,6 +34,8 @@ const FOLLOW_UP: Duration = Duration::from_millis(1100);
 /// After this many probes the ledger is read again, so that damage shows before a step needs it. Each time is a
 /// session.
 const PROBES_PER_LEDGER_READ: u32 = 60;
+/// The same, while the timeline has events to store. A flapping member causes no more sessions than this.
+const PROBES_PER_NEW_EVENTS: u32 = 2;
 
 wait_reasons! {
     /// The loop for this ensemble has panicked, and starts afresh after a growing pause.
@@ -60,6 +63,7 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
             unrecorded,
             has_followed_up: false,
             owes_start: false,
+            has_new_events: false,
             reports,
         })
     }
@@ -133,7 +137,9 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
         if decision.step().is_none() && decision.wait().is_some_and(|wait| wait.reason.kind == WaitKind::Idle) {
             context.overtaking = Overtaking::default();
         }
-        context.tracker.ledger.expire(now(), context.timing.interval * PROBES_PER_LEDGER_READ);
+        let probes =
+            if needs_storing(context, &assessment, &decision) { PROBES_PER_NEW_EVENTS } else { PROBES_PER_LEDGER_READ };
+        context.tracker.ledger.expire(now(), context.timing.interval * probes);
         let situation = spec.desired.as_ref().ok().map(|desired| context.situation(desired, &assessment));
         let takes_lock = step.zip(situation).is_none_or(|(step, situation)| needs_lock(situation, &step.action));
         let may_act = context.platform.may_act();

@@ -14,7 +14,7 @@ use crate::layers::alerts::{ALERTS_OFF, Inbox, Receiver};
 use crate::layers::lease::Tenure;
 use crate::layers::model::Key;
 use crate::layers::planner::Decision;
-use crate::layers::report::{GuardReport, Report, panel, record_guard, record_metrics, record_posts};
+use crate::layers::report::{GuardReport, HolderReport, Report, panel, record_guard, record_metrics, record_posts};
 use crate::layers::safety::NO_ALERT;
 
 /// Gives the latest report, which there is none of until the first probe.
@@ -30,6 +30,8 @@ pub struct Registration {
     pub inbox: Option<Inbox>,
     /// Absent where there are no pods.
     pub guard: Option<Arc<dyn Fn() -> GuardReport + Send + Sync>>,
+    /// Absent where there is no Lease. It gives nothing unless another replica has written the status.
+    pub holder: Option<Arc<dyn Fn() -> Option<HolderReport> + Send + Sync>>,
 }
 
 impl Registration {
@@ -38,7 +40,7 @@ impl Registration {
         tenure: Option<watch::Receiver<Option<Tenure>>>,
         inbox: Option<Inbox>,
     ) -> Self {
-        Self { reports: Arc::new(move || reports.borrow().clone()), tenure, inbox, guard: None }
+        Self { reports: Arc::new(move || reports.borrow().clone()), tenure, inbox, guard: None, holder: None }
     }
 }
 
@@ -47,6 +49,7 @@ impl Registration {
 pub struct Registry {
     registrations: Mutex<BTreeMap<Key, Registration>>,
     ready: AtomicBool,
+    notice: Mutex<Option<String>>,
     selection: Selection,
     receiver: Receiver,
 }
@@ -67,6 +70,11 @@ impl Registry {
     /// Says that every ensemble there is has been registered.
     pub fn set_ready(&self) {
         self.ready.store(true, Ordering::Relaxed);
+    }
+
+    /// Says what keeps the list of ensembles from being current, or that nothing does any more.
+    pub fn set_notice(&self, notice: Option<String>) {
+        *self.notice.lock().unwrap_or_else(PoisonError::into_inner) = notice;
     }
 
     /// Adds what an engine cannot know: that the alert which it waits for cannot come.
@@ -127,9 +135,20 @@ impl Site for Registry {
     async fn ensemble_panels(&self, scrape: &Scrape) -> Result<Vec<EnsemblePanel>, UnknownEnsemble> {
         let chosen = scrape.choose(self.snapshot(), |(key, ..), name| key.answers_to(name))?;
         let show = |(key, report, lease_held): (Key, Option<Report>, bool)| {
-            panel(&key, report.map(|report| self.annotate(report)).as_ref(), lease_held)
+            let holder = self.registrations().get(&key).and_then(|it| it.holder.clone()).filter(|_| !lease_held);
+            panel(&key, report.map(|report| self.annotate(report)).as_ref(), lease_held, holder.and_then(|read| read()))
         };
         Ok(chosen.into_iter().map(show).collect())
+    }
+
+    fn notice(&self) -> Option<String> {
+        let unlisted =
+            || "The API server has not listed the resources yet. If that lasts, the log says why.".to_owned();
+        self.notice
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+            .or_else(|| self.readiness().err().map(|_| unlisted()))
     }
 
     async fn alerts(&self, post: Post) -> (StatusCode, String) {

@@ -60,6 +60,10 @@ pub struct Ledger {
     pub gone: BTreeSet<String>,
     /// Oldest first.
     pub steps: Vec<Entry>,
+    /// What the copies of `run` have seen. It has a format of its own and no step rests on it, so damage to it does not
+    /// make the ledger unreadable. Release 0.1 drops it, at no harm.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    pub timeline: serde_json::Value,
     #[serde(flatten)]
     pub(crate) unknown: UnknownFields,
 }
@@ -88,6 +92,7 @@ impl Ledger {
             rolls,
             gone: BTreeSet::new(),
             steps,
+            timeline: serde_json::Value::Null,
             unknown,
         }
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures::StreamExt;
-use futures::future::join_all;
+use futures::future::{join, join_all};
 use kube::api::DynamicObject;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event, watcher};
@@ -16,6 +16,7 @@ use tokio_util::task::TaskTracker;
 use tracing::warn;
 
 use super::api;
+use super::api_check::check_api;
 use super::guard::Guards;
 use super::lookup::Lookups;
 use super::shared::{Settings, Shared};
@@ -46,7 +47,8 @@ pub async fn run_controller(
         scopes.push(None);
     }
     let unlisted = AtomicUsize::new(scopes.len());
-    stop.run_until_cancelled(join_all(scopes.iter().map(|&scope| supervise(&shared, scope, &unlisted)))).await;
+    let supervisors = join_all(scopes.iter().map(|&scope| supervise(&shared, scope, &unlisted)));
+    stop.run_until_cancelled(join(supervisors, check_api(&shared, scopes[0]))).await;
     shared.tasks.close();
     _ = tokio::time::timeout(GRACE, shared.tasks.wait()).await;
 }

@@ -14,7 +14,9 @@ use super::allow::HostGlob;
 use super::object_watch::Lookup;
 use super::secrets::SecretData;
 use super::workload::{ClusterFacts, Workload};
-use crate::layers::crd::{APPROVE, DEFAULT_CLUSTER_DOMAIN, DisruptionGuard, EnsembleSpec, RECOVERY, allows_disruption};
+use crate::layers::crd::{
+    APPROVE, DEFAULT_CLUSTER_DOMAIN, DisruptionGuard, EnsembleSpec, EnsembleStatus, RECOVERY, allows_disruption,
+};
 use crate::layers::model::{
     ANNOTATION, Mode, OutageRestarts, RECOVERING, StopRecord, Wait, by_annotation, wait_reasons,
 };
@@ -38,6 +40,11 @@ pub fn spec_of(resource: &DynamicObject) -> Result<EnsembleSpec, Wait> {
         return Err(invalid("spec.observers: pravega's readiness probe promotes every observer, so there can be none"));
     }
     Ok(spec)
+}
+
+/// Empty if there is none, or it cannot be read.
+pub fn status_of(resource: &DynamicObject) -> EnsembleStatus {
+    EnsembleStatus::deserialize(&resource.data["status"]).unwrap_or_default()
 }
 
 pub fn guard_of(resource: &DynamicObject) -> DisruptionGuard {

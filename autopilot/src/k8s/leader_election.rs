@@ -28,17 +28,31 @@ pub struct LeaderElection {
     /// The Lease as we last wrote it, which spares a holder from reading it back.
     written: Option<Lease>,
     tenure: watch::Sender<Option<Tenure>>,
+    others_renewal: watch::Sender<Option<Timestamp>>,
 }
 
 impl LeaderElection {
     pub fn new(api: Api<Lease>, metadata: ObjectMeta, identity: String, duration: Duration) -> Self {
         let (elector, tenure) = (Elector::new(identity, duration), watch::Sender::new(None));
-        Self { api, metadata, elector, period: duration / 5, written: None, tenure }
+        Self {
+            api,
+            metadata,
+            elector,
+            period: duration / 5,
+            written: None,
+            tenure,
+            others_renewal: watch::Sender::new(None),
+        }
     }
 
     /// Always current, but notifies only when a tenure begins or ends.
     pub fn tenure(&self) -> watch::Receiver<Option<Tenure>> {
         self.tenure.subscribe()
+    }
+
+    /// The last renewal by another holder, by its clock. It is for the timeline: no decision may rest on it.
+    pub(crate) fn others_renewal(&self) -> watch::Receiver<Option<Timestamp>> {
+        self.others_renewal.subscribe()
     }
 
     /// Contends until `stop`, and then hands the Lease over. Nothing may act on the tenure once `stop` is cancelled.
@@ -98,6 +112,7 @@ impl LeaderElection {
         let before = found.as_ref().map(read);
         if before.as_ref().is_none_or(|record| !self.elector.is_ours(record)) {
             self.publish(None);
+            self.others_renewal.send_replace(before.as_ref().and_then(|record| record.renewed));
         }
         let record = match self.elector.consider(before.as_ref(), now, wall) {
             Ok(record) => record,

@@ -3,6 +3,7 @@
 mod alert_lease;
 mod allow;
 pub(crate) mod api;
+mod api_check;
 mod controller;
 mod desired;
 mod events;

@@ -13,12 +13,14 @@ use tokio::sync::watch;
 use zk_exporter::access::Tls;
 use zk_exporter::discover::Address;
 use zk_exporter::membership::Membership;
+use zk_exporter::timeline::Timeline;
 
 use super::api::{CALL_TIMEOUT, REQUEST_LIFETIME, bounded};
 use super::desired::desired_state;
 use super::evict::Evictor;
-use super::inputs::{Inputs, ResourceState, spec_of, stops_of};
+use super::inputs::{Inputs, ResourceState, spec_of, status_of, stops_of};
 use super::layout::STOPPED;
+use super::leader_election::LeaderElection;
 use super::object_watch::{Lookup, ObjectWatch};
 use super::secrets::SecretData;
 use super::shared::Shared;
@@ -46,6 +48,9 @@ pub struct KubernetesPlatform {
     /// The resource as it was last read, for as long as the watch lags behind it.
     confirmed: Option<Arc<DynamicObject>>,
     tenure: watch::Receiver<Option<Tenure>>,
+    others_renewal: watch::Receiver<Option<Timestamp>>,
+    /// The resource's version and that renewal, when the stored timeline was last given.
+    timeline_given: (Option<String>, Option<Timestamp>),
     alerts: AlertState,
     workload: ObjectWatch<Workload>,
     cluster: ObjectWatch<ClusterFacts>,
@@ -60,7 +65,7 @@ impl KubernetesPlatform {
     pub fn new(
         shared: Arc<Shared>,
         resource: watch::Receiver<Arc<DynamicObject>>,
-        tenure: watch::Receiver<Option<Tenure>>,
+        election: &LeaderElection,
         alerts: AlertState,
     ) -> Self {
         let namespace = resource.borrow().namespace().unwrap_or_default();
@@ -71,7 +76,9 @@ impl KubernetesPlatform {
             resource,
             generation,
             confirmed,
-            tenure,
+            tenure: election.tenure(),
+            others_renewal: election.others_renewal(),
+            timeline_given: (None, None),
             alerts,
             workload,
             cluster,
@@ -244,6 +251,13 @@ impl Platform for KubernetesPlatform {
 
     fn due_steps(&self) -> BTreeSet<String> {
         BTreeSet::deserialize(&self.resource.borrow().data["status"]["dueSteps"]).unwrap_or_default()
+    }
+
+    fn stored_timeline(&mut self) -> Option<Timeline> {
+        let (resource, renewal) = (self.resource.borrow().clone(), *self.others_renewal.borrow());
+        let current = (resource.resource_version(), renewal);
+        let is_new = std::mem::replace(&mut self.timeline_given, current.clone()) != current;
+        is_new.then(|| status_of(&resource).read_timeline(renewal).ok())?
     }
 
     /// An older CRD would drop the field without a word.

@@ -2,9 +2,9 @@
 
 use kube::api::{DynamicObject, PostParams};
 use kube::{Api, ResourceExt};
-use serde::Deserialize;
 
 use super::api::{ApiError, CALL_TIMEOUT, bounded};
+use super::inputs::status_of;
 use crate::layers::crd::EnsembleStatus;
 
 /// Each conflict means that someone else got through: the status writer, or another request for a stop.
@@ -19,7 +19,7 @@ pub async fn update_status<T>(
 ) -> Result<(DynamicObject, T), ApiError> {
     let (name, uid, mut attempts) = (live.name_any(), live.uid(), 1);
     loop {
-        let stored = EnsembleStatus::deserialize(&live.data["status"]).unwrap_or_default();
+        let stored = status_of(&live);
         let mut status = stored.clone();
         let outcome = change(&mut status);
         if status == stored {

@@ -13,6 +13,7 @@ use tracing::warn;
 use super::api;
 use super::api::{ApiError, CALL_TIMEOUT, bounded};
 use super::guard::Guard;
+use super::inputs::status_of;
 use super::shared::Shared;
 use super::status::{Subject, build_status, is_unhealthy, needed_grants};
 use crate::layers::crd::EnsembleStatus;
@@ -20,12 +21,17 @@ use crate::layers::lease::Tenure;
 use crate::layers::model::{DesiredState, Grant, Retry};
 use crate::layers::report::{Report, pause_unless_stopped};
 
+/// How long the timeline is left out after the API server has dropped it.
+const OLDER_CRD_PAUSE: Duration = Duration::from_secs(300);
+
 pub struct StatusWriter {
     shared: Arc<Shared>,
     resource: watch::Receiver<Arc<DynamicObject>>,
     reports: watch::Receiver<Option<Report>>,
     tenure: watch::Receiver<Option<Tenure>>,
     guard: Arc<Guard>,
+    /// When the API server last dropped the timeline from a status.
+    timeline_dropped: Option<Instant>,
 }
 
 impl StatusWriter {
@@ -36,7 +42,7 @@ impl StatusWriter {
         tenure: watch::Receiver<Option<Tenure>>,
         guard: Arc<Guard>,
     ) -> Self {
-        Self { shared, resource, reports, tenure, guard }
+        Self { shared, resource, reports, tenure, guard, timeline_dropped: None }
     }
 
     /// Runs until the engine has stopped and its last report has been dealt with.
@@ -80,7 +86,12 @@ impl StatusWriter {
         let Some(mut live) = live.filter(|live| live.uid() == cached.uid()) else { return Ok(()) };
         let Some(status) = self.revised(&live, report) else { return Ok(()) };
         live.data["status"] = serde_json::to_value(status).map_err(kube::Error::SerdeError)?;
-        bounded(CALL_TIMEOUT, api.replace_status(&cached.name_any(), &PostParams::default(), &live)).await?;
+        let written =
+            bounded(CALL_TIMEOUT, api.replace_status(&cached.name_any(), &PostParams::default(), &live)).await?;
+        let has_timeline = |resource: &DynamicObject| !resource.data["status"]["timeline"].is_null();
+        if has_timeline(&live) && !has_timeline(&written) && self.timeline_dropped.replace(Instant::now()).is_none() {
+            warn!("the timeline is not stored: the CustomResourceDefinition is an older one; apply this release's");
+        }
         Ok(())
     }
 
@@ -92,7 +103,7 @@ impl StatusWriter {
     /// The status to write, if we hold the Lease and it differs from the one in `resource`.
     fn revised(&self, resource: &DynamicObject, report: &Report) -> Option<EnsembleStatus> {
         self.tenure.borrow().filter(|tenure| tenure.holds(Instant::now()))?;
-        let stored = EnsembleStatus::deserialize(&resource.data["status"]).unwrap_or_default();
+        let stored = status_of(resource);
         let identity = &self.shared.settings.identity;
         let (name, retire) =
             (resource.name_any(), Vec::deserialize(&resource.data["spec"]["retire"]).unwrap_or_default());
@@ -114,6 +125,7 @@ impl StatusWriter {
             grants: report.spec.desired.as_ref().map(|desired| self.grants(desired)).unwrap_or_default(),
             guard: self.guard.health(),
             lease_duration: self.shared.settings.lease_duration,
+            stores_timeline: self.timeline_dropped.is_none_or(|at| at.elapsed() > OLDER_CRD_PAUSE),
         };
         Some(build_status(report, &subject, identity, Timestamp::now())).filter(|new| *new != stored)
     }

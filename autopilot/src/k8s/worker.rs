@@ -16,10 +16,12 @@ use tracing::Instrument;
 use super::alert_lease::AlertLease;
 use super::events::record_events;
 use super::guard::Guard;
+use super::inputs::status_of;
 use super::leader_election::LeaderElection;
 use super::platform::KubernetesPlatform;
 use super::pravega_condition::PravegaCondition;
 use super::shared::Shared;
+use super::status::holder_report;
 use super::status_writer::StatusWriter;
 use super::stops::{Observer, keep_stops};
 use crate::layers::alerts::Inbox;
@@ -103,7 +105,7 @@ fn work(
     let alerts = inbox.as_ref().map(|inbox| inbox.alarm.clone()).unwrap_or_default();
     let election =
         LeaderElection::new(leases, lease(lease_name(&key.name)), settings.identity.clone(), settings.lease_duration);
-    let platform = KubernetesPlatform::new(shared.clone(), resource.clone(), election.tenure(), alerts);
+    let platform = KubernetesPlatform::new(shared.clone(), resource.clone(), &election, alerts);
     let (client, survey) = LiveClient::sharing();
     let engine = Engine::new(platform, client, settings.timing);
     let observer = Arc::new(Observer {
@@ -123,7 +125,12 @@ fn work(
     let condition = PravegaCondition { shared: shared.clone(), resource: resource.clone(), tenure: election.tenure() };
     let events = record_events(shared.clone(), object.object_ref(&kind), engine.reports());
     let (registration, reported) = (Registration::new(engine.reports(), Some(election.tenure()), inbox), guard.clone());
-    let registration = Registration { guard: Some(Arc::new(move || reported.report())), ..registration };
+    let holder = {
+        let (key, resource, identity) = (key.clone(), resource.clone(), settings.identity.clone());
+        Arc::new(move || holder_report(&key, status_of(&resource.borrow()), &identity))
+    };
+    let registration =
+        Registration { guard: Some(Arc::new(move || reported.report())), holder: Some(holder), ..registration };
     shared.registry.register(key.clone(), registration);
     shared.guards.register(key.clone(), guard.clone());
 

@@ -15,6 +15,7 @@ mod recovery;
 mod resolve;
 mod risks;
 mod state;
+mod timeline_file;
 
 pub use config::Installation;
 #[cfg(feature = "switches")]
@@ -27,3 +28,4 @@ pub use platform::{LocalPlatform, paused_by_file};
 pub use process::socket_table;
 pub use recovery::{Commands, Files, Layout};
 pub use state::StateDir;
+pub use timeline_file::{keep_timeline, read_timeline};

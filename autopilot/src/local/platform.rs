@@ -8,6 +8,7 @@ use zk_exporter::access::AccessSource;
 use zk_exporter::assess::Verdict;
 use zk_exporter::discover::Address;
 use zk_exporter::membership::Membership;
+use zk_exporter::timeline::Timeline;
 
 use super::member::HostMember;
 use super::state::State;
@@ -26,11 +27,15 @@ pub struct LocalPlatform {
     alerts: AlertState,
     pause_file: Option<PathBuf>,
     member: Option<HostMember>,
+    keeps_timeline: bool,
+    /// What the state directory held at the start.
+    stored_timeline: Option<Timeline>,
 }
 
 impl LocalPlatform {
     pub fn new(desired: DesiredState, access: AccessSource, owner: Owner) -> Self {
-        Self { desired, access, owner, alerts: AlertState::default(), pause_file: None, member: None }
+        let (alerts, pause_file, member, keeps_timeline, stored_timeline) = Default::default();
+        Self { desired, access, owner, alerts, pause_file, member, keeps_timeline, stored_timeline }
     }
 
     pub fn with_alerts(self, alerts: AlertState) -> Self {
@@ -43,6 +48,11 @@ impl LocalPlatform {
 
     pub fn with_member(self, member: Option<HostMember>) -> Self {
         Self { member, ..self }
+    }
+
+    /// Goes on from `stored`, and keeps the timeline in the ledger.
+    pub fn with_timeline(self, stored: Timeline) -> Self {
+        Self { keeps_timeline: true, stored_timeline: Some(stored), ..self }
     }
 
     fn snapshot(&self) -> SpecSnapshot {
@@ -93,6 +103,14 @@ impl Platform for LocalPlatform {
 
     fn is_alerting(&self) -> bool {
         self.alerts.is_firing()
+    }
+
+    fn stored_timeline(&mut self) -> Option<Timeline> {
+        self.stored_timeline.take()
+    }
+
+    fn keeps_timeline_in_ledger(&self) -> bool {
+        self.keeps_timeline
     }
 
     async fn local_member(&mut self, assessment: &Verdict) -> Option<Result<LocalMember, Wait>> {

@@ -66,7 +66,7 @@ impl StateDir {
         let mut changed = known.clone();
         change(&mut changed);
         if changed != *known {
-            self.write(&changed)?;
+            write(&self.path, STATE_FILE, &encode(&changed))?;
             *known = changed;
         }
         Ok(())
@@ -83,17 +83,18 @@ impl StateDir {
         let like = fs::metadata(&state).map_err(failed("read", &state))?;
         durable::write(&self.path.join(APPROVAL_FILE), &encode(Approval { approved: Some(id.to_owned()) }), &like)
     }
+}
 
-    fn write(&self, contents: &State) -> Result<(), String> {
-        let path = self.path.join(STATE_FILE);
-        let draft = draft_of(&path);
-        let written = fs::create_dir_all(&self.path).and_then(|()| {
-            if_present(fs::remove_file(&draft))?;
-            let mut file = File::create_new(&draft)?;
-            file.write_all(&encode(contents)).and_then(|()| file.sync_all())
-        });
-        written.map_err(failed("write", &path)).and_then(|()| durable::rename(&draft, &path))
-    }
+/// Makes the directory if need be.
+pub(super) fn write(directory: &Path, name: &str, contents: &[u8]) -> Result<(), String> {
+    let path = directory.join(name);
+    let draft = draft_of(&path);
+    let written = fs::create_dir_all(directory).and_then(|()| {
+        if_present(fs::remove_file(&draft))?;
+        let mut file = File::create_new(&draft)?;
+        file.write_all(contents).and_then(|()| file.sync_all())
+    });
+    written.map_err(failed("write", &path)).and_then(|()| durable::rename(&draft, &path))
 }
 
 fn encode(contents: impl Serialize) -> Vec<u8> {

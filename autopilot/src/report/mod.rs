@@ -9,6 +9,7 @@ mod metrics;
 mod panel;
 mod recent;
 mod state;
+mod timeline;
 
 pub use blocking::blocking;
 #[cfg(feature = "switches")]
@@ -16,6 +17,7 @@ pub use grants::grant_rules;
 pub use guard::{GuardHealth, GuardReport, RequestCounts, RequestKind, RequestOutcome, record_guard};
 pub use log::log_changes;
 pub use metrics::{FAMILIES, metric_reference, record_metrics, record_posts};
-pub use panel::panel;
+pub use panel::{HolderReport, approve_command, known_step, panel, past_step, waiting};
 pub use recent::{RECENT_STEPS, recent_steps};
 pub use state::{Report, pause_unless_stopped};
+pub use timeline::{record_ledger, step_entry, stop_entry, time_of, update_timeline};

@@ -8,9 +8,11 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
 use tokio::time::Instant;
 use zk_exporter::assess::Verdict;
+use zk_exporter::timeline::Timeline;
 
 use super::log::log_step;
 use super::recent::RECENT_STEPS;
+use super::timeline::{record_ledger, step_entry};
 use crate::layers::journal::{Entry, Ledger, StepOutcome};
 use crate::layers::model::SpecSnapshot;
 use crate::layers::planner::{Decision, Notes};
@@ -39,6 +41,8 @@ pub struct Report {
     pub step_total: usize,
     /// Of this process's own steps.
     pub step_counts: BTreeMap<(String, StepOutcome), u32>,
+    /// What this process has seen and done, and what it has read of others.
+    pub timeline: Arc<Timeline>,
 }
 
 impl Report {
@@ -53,8 +57,21 @@ impl Report {
         match previous {
             Some(previous) => Self { spec, assessment, decision, time, probes: previous.probes + 1, ..previous },
             None => {
-                let (notes, due, ledger, steps, step_total, step_counts) = Default::default();
-                Self { spec, assessment, decision, time, notes, due, probes: 1, ledger, steps, step_total, step_counts }
+                let (notes, due, ledger, steps, step_total, step_counts, timeline) = Default::default();
+                Self {
+                    spec,
+                    assessment,
+                    decision,
+                    time,
+                    notes,
+                    due,
+                    probes: 1,
+                    ledger,
+                    steps,
+                    step_total,
+                    step_counts,
+                    timeline,
+                }
             }
         }
     }
@@ -68,6 +85,7 @@ impl Report {
     pub fn record(&mut self, entry: &Entry) {
         log_step(entry);
         *self.step_counts.entry((entry.step.clone(), entry.outcome)).or_default() += 1;
+        Arc::make_mut(&mut self.timeline).record(step_entry(entry));
         self.list(entry);
     }
 
@@ -78,6 +96,7 @@ impl Report {
             !self.steps.iter().any(|own| own.is_same_attempt(entry)) && now.duration_since(entry.time) < RECENT
         });
         inherited.into_iter().for_each(|entry| self.list(entry));
+        record_ledger(Arc::make_mut(&mut self.timeline), ledger);
         self.ledger = Some(Arc::new(ledger.clone()));
     }
 

@@ -101,11 +101,9 @@ fn quorum_lost(verdict: &Verdict) -> String {
 }
 
 fn quorum_unknown(verdict: &Verdict) -> Option<String> {
-    let probed = verdict.members.iter().filter(|member| member.standing == Standing::Down).collect_vec();
-    let all = |is_so: fn(&Member) -> bool| probed.len() == verdict.members.len() && probed.iter().all(|it| is_so(it));
-    if all(|member| reason(member) == Some(Reason::Refused)) {
+    if verdict.nothing_listens() {
         Some("Check that the members run, and on these ports: nothing listens on any of them.".to_owned())
-    } else if all(Member::is_frozen) {
+    } else if verdict.members.iter().all(Member::is_frozen) {
         Some("Check whether these are TLS ports, which need --tls. If not, every member is frozen or starting.".into())
     } else {
         None

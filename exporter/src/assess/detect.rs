@@ -44,6 +44,7 @@ fn detect<'a>(
             let is_partial = assessment.members.iter().any(|member| member.standing == Standing::NotServing);
             let message = match is_partial {
                 true => "No member that we reach serves, but enough for a quorum are ready and cannot be reached.",
+                false if assessment.nothing_listens() => "Every member refuses connections: nothing listens there.",
                 false => "No member says whether it serves.",
             };
             whole(*quorum == Quorum::Unknown, message.into())

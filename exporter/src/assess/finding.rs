@@ -109,7 +109,8 @@ impl FindingKind {
                  members, and keep clients away from the other. It must not rejoin on its own data."
             }
             Self::QuorumUnknown => {
-                "Check the addresses, the client port, DNS and firewalls from this host. The ensemble may be fine."
+                "Check that the members run. If they do, check the addresses, the client port, DNS and firewalls from \
+                 this host."
             }
             Self::DuplicateId => "Stop the server that should not have this id, and correct its myid file.",
             Self::DeposedLeader => {

@@ -44,7 +44,7 @@ pub use verdict::Verdict;
 
 use crate::discover::Address;
 use crate::membership::{Membership, Seat, ServerId};
-use crate::probe::Probe;
+use crate::probe::{Probe, Reason};
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, strum::Display, strum::IntoStaticStr, strum::EnumIter,
@@ -154,6 +154,15 @@ impl Assessment {
     /// Whether the figures rest on roles alone. A follower need not have a vote, so nothing is then called safe.
     pub(crate) fn voters_are_assumed(&self) -> bool {
         self.finding(FindingKind::MembershipUnknown).is_some() && !tally::votes_are_known(self)
+    }
+
+    /// Whether every address that was probed has refused the connection.
+    pub(crate) fn nothing_listens(&self) -> bool {
+        let mut probed = self.members.iter().filter(|member| member.standing != Standing::NotProbed).peekable();
+        let refuses = |member: &Member| {
+            member.standing == Standing::Down && member.errors.values().all(|error| error.reason == Reason::Refused)
+        };
+        probed.peek().is_some() && probed.all(refuses)
     }
 
     fn measure_lag(&mut self) {

@@ -182,6 +182,12 @@ impl Verdict {
         self.all_findings.iter().map(|finding| finding.kind.health).fold(best, Health::max)
     }
 
+    /// The leader's epoch, which each election raises. A standalone server has none, and Keeper's zxids show none.
+    pub(crate) fn epoch(&self) -> Option<u64> {
+        let leader = self.leading_member().filter(|leader| !leader.is_keeper())?;
+        Some(leader.zxid?.epoch()).filter(|epoch| *epoch > 0)
+    }
+
     /// Whether the member's vote, if it has one, can be relied on: it serves this history, is in sync, its log and its
     /// commits move, and its data is not known to differ from the leader's.
     pub fn trusts(&self, member: &Member) -> bool {

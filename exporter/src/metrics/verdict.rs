@@ -29,6 +29,11 @@ families! { ENSEMBLE_FAMILIES:
     VOTERS = Family::gauge("zookeeper_ensemble_voters", &[], "Voters in the committed config.");
     HEALTHY_VOTERS = Family::gauge("zookeeper_ensemble_healthy_voters", &[], "Voters that are trusted: in sync with the leader, not stalled, and with its data.");
     LEADERS = Family::gauge("zookeeper_ensemble_leaders", &[], "Members that say that they lead.");
+    EPOCH = Family::gauge(
+        "zookeeper_ensemble_epoch",
+        &[],
+        "The leader's epoch, which each election raises. Absent without a leader, for a standalone server and for Keeper.",
+    );
     TOLERANCE = Family::gauge(
         "zookeeper_ensemble_failure_tolerance",
         &[],
@@ -119,6 +124,7 @@ pub(super) fn record_verdict(out: &mut Exposition, scope: &Scope, assessment: &V
     out.add(&VOTERS, scope, &[], assessment.voters as f64);
     out.add(&HEALTHY_VOTERS, scope, &[], assessment.healthy_voters as f64);
     out.add(&LEADERS, scope, &[], assessment.leaders as f64);
+    assessment.epoch().into_iter().for_each(|epoch| out.add(&EPOCH, scope, &[], epoch as f64));
     out.add(&TOLERANCE, scope, &[], assessment.failure_tolerance as f64);
     if let Some(config) = assessment.config.as_ref().filter(|config| !config.voters_only) {
         out.add(&COMMITTED_VERSION, scope, &[], config.version.0 as f64);

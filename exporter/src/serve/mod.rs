@@ -86,6 +86,7 @@ impl Site for Exporter {
         let chosen = scrape.choose(ensembles, |ensemble, name| ensemble.config.name.as_str() == name)?;
         let panel = |(ensemble, look): (&Arc<Watched>, Look)| {
             EnsemblePanel::new(ensemble.config.name.to_string(), look.assessment, Duration::ZERO, None)
+                .with_timeline(ensemble.timeline())
         };
         Ok(chosen.iter().zip(self.look(&chosen, scrape.patience).await).map(panel).collect())
     }

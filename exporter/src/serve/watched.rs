@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use tokio::sync::watch;
 
@@ -12,6 +12,10 @@ use crate::assess::Verdict;
 use crate::discover::Target;
 use crate::discover::config_file::Entry;
 use crate::survey::{Survey, SurveyOptions};
+use crate::timeline::{Event, Timeline};
+
+/// Only requests cause probes. Prometheus takes a series for stale if it is scraped much less often than this.
+const MAX_GAP: Duration = Duration::from_secs(150);
 
 pub(super) struct Watched {
     pub config: Entry,
@@ -32,6 +36,7 @@ type Outcome = watch::Receiver<Option<Look>>;
 #[derive(Default)]
 struct Memory {
     survey: Survey,
+    timeline: Arc<Timeline>,
     /// When the probe began that left it. Probes can overlap, and end in another order.
     as_of: Option<Instant>,
 }
@@ -49,6 +54,10 @@ impl Watched {
         let mut outcome = self.join_or_start(timeout, flags);
         // There is no result only if the probe panicked, and then the quorum is unknown.
         outcome.wait_for(Option::is_some).await.ok().and_then(|look| look.clone()).unwrap_or_default()
+    }
+
+    pub fn timeline(&self) -> Arc<Timeline> {
+        lock(&self.memory).timeline.clone()
     }
 
     fn join_or_start(self: &Arc<Self>, timeout: Duration, flags: SurveyOptions) -> Outcome {
@@ -84,7 +93,12 @@ impl Watched {
         let assessment = survey.verdict(&targets, &access, timeout, |_| true).await;
         let mut memory = lock(&self.memory);
         if memory.as_of <= Some(start) {
-            *memory = Memory { survey, as_of: Some(start) };
+            (memory.survey, memory.as_of) = (survey, Some(start));
+            let events = Arc::make_mut(&mut memory.timeline).observe(&assessment, SystemTime::now().into(), MAX_GAP);
+            if !events.is_empty() {
+                let span = tracing::error_span!("probe", ensemble = %self.config.name);
+                span.in_scope(|| events.iter().for_each(Event::log));
+            }
         }
         Look { assessment: Arc::new(assessment), duration: start.elapsed() }
     }

@@ -50,6 +50,11 @@ pub trait Site: Send + Sync + 'static {
         async { Ok(self.panels(scrape).await?.into_iter().map(Into::into).collect()) }
     }
 
+    /// What keeps the program from showing the present, if anything does. The status page puts it first.
+    fn notice(&self) -> Option<String> {
+        None
+    }
+
     /// The status and the text of the reply. The listener has checked no token.
     fn alerts(&self, _: Post) -> impl Future<Output = (StatusCode, String)> + Send {
         async { (StatusCode::NOT_FOUND, "this program takes no alerts".to_owned()) }

@@ -17,6 +17,11 @@ pub fn json(accept: &str) -> bool {
     json.quality > 0 && json > rank(&offers, &["text/html", "text/*", "*/*"], &[])
 }
 
+/// Whether HTML is asked for by name, as a browser does.
+pub(super) fn html(accept: &str) -> bool {
+    rank(&offers(accept), &["text/html"], &[]).quality > 0
+}
+
 /// Whether gzip is accepted, and liked no less than no compression.
 pub fn gzip(accept_encoding: &str) -> bool {
     let offers = offers(accept_encoding);

@@ -7,6 +7,7 @@ pub(super) enum Route {
     Metrics,
     Status,
     StatusJson,
+    HistoryJson,
     Health,
     Readiness,
     Alerts,
@@ -23,6 +24,7 @@ impl Route {
             _ if telemetry_path.is_some_and(|metrics| metrics.covers(path)) => Self::Metrics,
             "/" => Self::Status,
             "/status.json" => Self::StatusJson,
+            "/history.json" => Self::HistoryJson,
             _ => Self::Missing,
         }
     }

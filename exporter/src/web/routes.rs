@@ -23,6 +23,9 @@ use super::{Post, Scrape, Site, negotiate, page};
 /// The request line and the headers. A browser's cookies and a proxy's tokens come to a few kibibytes.
 pub(super) const MAX_HEAD_BYTES: usize = 32 << 10;
 
+const HTML: &str = "text/html; charset=utf-8";
+const JSON: &str = "application/json";
+
 const SCRAPE_TIMEOUT: HeaderName = HeaderName::from_static("x-prometheus-scrape-timeout-seconds");
 
 /// Name lookups use the same pool of threads, and a crowd of scrapers must not keep them waiting.
@@ -52,8 +55,11 @@ impl<S: Site> Routes<S> {
         }
         match route {
             Route::Metrics => self.metrics(&head).await,
-            Route::Status => self.status(&head, negotiate::json(&list(&head, ACCEPT))).await,
-            Route::StatusJson => self.status(&head, true).await,
+            Route::Status if !negotiate::json(&list(&head, ACCEPT)) => {
+                self.status(&head, HTML, |status| Ok(status.html())).await
+            }
+            Route::Status | Route::StatusJson => self.status(&head, JSON, page::Status::json).await,
+            Route::HistoryJson => self.status(&head, JSON, page::Status::history_json).await,
             Route::Health => plain(StatusCode::OK, "ok"),
             Route::Readiness => match self.site.readiness() {
                 Ok(()) => plain(StatusCode::OK, "ok"),
@@ -61,7 +67,8 @@ impl<S: Site> Routes<S> {
             },
             Route::Alerts => self.alerts(Post { headers: head.headers, body, patience: self.client_timeout }).await,
             Route::Missing => {
-                plain(StatusCode::NOT_FOUND, "no such page; there are /, /status.json, /metrics, /healthz and /readyz")
+                let text = "no such page; there are /, /status.json, /history.json, /metrics, /healthz and /readyz";
+                Self::missing(&head, StatusCode::NOT_FOUND, text, "There is no page at this address.")
             }
         }
     }
@@ -116,16 +123,37 @@ impl<S: Site> Routes<S> {
         encode(head, format.content_type(), is_short, move || Ok(exposition.encode(format))).await
     }
 
-    async fn status(&self, head: &Parts, as_json: bool) -> Response {
-        let scrape = Scrape::of_page(head.uri.query().unwrap_or_default());
-        let status = match self.site.ensemble_panels(&scrape).await {
-            Ok(panels) => page::Status::of(S::PROGRAM, panels, scrape.ensemble, SystemTime::now()),
-            Err(unknown) => return plain(StatusCode::NOT_FOUND, &unknown.to_string()),
+    async fn status(
+        &self,
+        head: &Parts,
+        content_type: &'static str,
+        write: fn(&page::Status) -> serde_json::Result<String>,
+    ) -> Response {
+        let (scrape, notice) = (Scrape::of_page(head.uri.query().unwrap_or_default()), self.site.notice());
+        let status = match (self.site.ensemble_panels(&scrape).await, notice) {
+            (Ok(panels), notice) => {
+                page::Status::of(S::PROGRAM, panels, scrape.ensemble, SystemTime::now()).with_notice(notice)
+            }
+            // It may exist, for all that we know.
+            (Err(_), Some(notice)) if self.site.readiness().is_err() => {
+                return Self::missing(head, StatusCode::SERVICE_UNAVAILABLE, &notice, &notice);
+            }
+            (Err(unknown), _) => {
+                let words = format!("No ensemble named “{}” is watched here.", scrape.ensemble.unwrap_or_default());
+                return Self::missing(head, StatusCode::NOT_FOUND, &unknown.to_string(), &words);
+            }
         };
-        let response = match as_json {
-            true => encode(head, "application/json", false, move || Ok(status.json()?)).await,
-            false => encode(head, "text/html; charset=utf-8", false, move || Ok(status.html())).await,
-        };
+        let response = encode(head, content_type, false, move || Ok(write(&status)?)).await;
+        reply::with(response, CONTENT_SECURITY_POLICY, page::content_security_policy())
+    }
+
+    /// `text` is for programs, and `words` for a browser, which also gets a way back.
+    fn missing(head: &Parts, status: StatusCode, text: &str, words: &str) -> Response {
+        if !negotiate::html(&list(head, ACCEPT)) {
+            return plain(status, text);
+        }
+        let mut response = reply::ok(HTML, page::missing(S::PROGRAM, head.uri.path(), words));
+        *response.status_mut() = status;
         reply::with(response, CONTENT_SECURITY_POLICY, page::content_security_policy())
     }
 }

@@ -32,6 +32,7 @@ mod static_resize;
 mod stopping;
 mod story;
 mod survivor;
+mod timeline;
 mod trust;
 mod watch;
 mod znode_counts;

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use kube::ResourceExt;
 use zk_exporter::assess::Health;
 use zk_exporter::check::{columns, finding, paragraph};
+use zk_exporter::timeline::outcome_in_words;
 
 use crate::layers::cli::approve::account;
 use crate::layers::crd::{EnsembleStatus, MemberStatus, ZookeeperEnsemble};
@@ -97,7 +98,10 @@ pub fn ensemble(row: &Row<'_>) -> String {
     text += &format!("\n\n{}\n", columns(header, members.iter().map(member)));
     let section = |title: &str, body: &str| format!("\n{title}\n{}\n", paragraph(body));
     text.extend(members.iter().filter_map(|it| Some(section(&it.address, it.cause.as_ref()?))));
-    text.extend(status.findings.iter().map(|it| finding(&it.kind, &it.message, &it.advice)));
+    let timeline = status.read_timeline(None).unwrap_or_default();
+    let since = |kind| timeline.finding_since(kind).map(|it| format!(", since {}", timeline.since_in_words(it)));
+    let heading = |kind| format!("{kind}{}", since(kind).unwrap_or_default());
+    text.extend(status.findings.iter().map(|it| finding(&heading(&it.kind), &it.message, &it.advice)));
     if let Some(recovery) = &status.recovery {
         text += &section("To recover", &recovery.message);
         text.extend(recovery.commands.iter().map(|command| format!("    {command}\n")));
@@ -111,10 +115,16 @@ pub fn ensemble(row: &Row<'_>) -> String {
     text.extend(status.held_rollout.iter().map(|it| section(&format!("The rollout waits at {}", it.pod), &it.message)));
     text.extend(status.next_step.iter().map(|it| section(&format!("Next step: {}", it.step), &it.message)));
     text.extend(status.waiting.iter().map(|it| section(&format!("Waiting: {}", it.reason), &it.message)));
+    text.extend(timeline.wait().map(|wait| paragraph(&wait.in_words()) + "\n"));
     text.extend(status.proposal.iter().map(|proposal| format!("\n{}", account(proposal))));
     if !status.recent_steps.is_empty() {
         text += "\nRecent steps\n";
-        text.extend(status.recent_steps.iter().map(|it| format!("  {}  {}: {}\n", it.time, it.outcome, it.message)));
+        text.extend(
+            status
+                .recent_steps
+                .iter()
+                .map(|it| format!("  {}  {}: {}\n", it.time, outcome_in_words(&it.outcome), it.message)),
+        );
     }
     text
 }

@@ -8,6 +8,7 @@ use tracing::{info, warn};
 
 use super::case::Case;
 use super::health::{Reachability, health};
+use super::refusals::record_refusal;
 use super::review::{Answer, Deleter, Operation, Request};
 use crate::layers::crd::{DisruptionGuard, EnsembleStatus};
 use crate::layers::k8s::inputs::{denies, guard_of, recovering, spec_of, stops_of};
@@ -88,6 +89,7 @@ impl Guard {
                 reason,
                 "guard"
             );
+            record_refusal(&self.observer, request, (kind, outcome), reason.unwrap_or_default());
             *self.requests.lock().unwrap_or_else(PoisonError::into_inner).entry((kind, outcome)).or_default() += 1;
         }
         answer

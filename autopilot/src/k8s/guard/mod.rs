@@ -6,6 +6,7 @@ mod case;
 mod certificate;
 mod ensemble;
 mod health;
+mod refusals;
 mod review;
 mod routing;
 mod server;

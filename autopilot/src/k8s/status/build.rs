@@ -1,5 +1,7 @@
 //! The whole status.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use zk_exporter::assess::{AnyFinding, Member};
 
@@ -73,6 +75,12 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
             .wait()
             .map(|it| Waiting { reason: it.reason.name.to_owned(), message: it.message.clone() }),
         recent_steps: steps::recent(report, &stored.recent_steps),
+        timeline: match subject.stores_timeline {
+            true => {
+                report.timeline.update_of(&stored.timeline, Duration::MAX).unwrap_or_else(|| stored.timeline.clone())
+            }
+            false => stored.timeline.clone(),
+        },
         due_steps: report.due.clone().map_or_else(|| stored.due_steps.clone(), Vec::from_iter),
         mode: report.spec.desired.as_ref().ok().map(|desired| desired.mode),
         history_id: report.ledger.as_ref().map(|ledger| ledger.history.clone()).or_else(|| stored.history_id.clone()),

@@ -2,6 +2,7 @@
 
 mod build;
 mod conditions;
+mod holder;
 mod members;
 mod reconfigurable;
 mod recovery;
@@ -13,6 +14,7 @@ mod verdict;
 
 pub use build::build_status;
 pub use conditions::camel_case;
+pub use holder::holder_report;
 pub use members::is_unhealthy;
 pub use repairable::needed_grants;
 pub use subject::Subject;

@@ -23,4 +23,6 @@ pub struct Subject<'a> {
     /// Absent while the guard is off.
     pub guard: Option<GuardHealth>,
     pub lease_duration: Duration,
+    /// False under an older CRD, which drops the timeline, so that every status would seem to need writing.
+    pub stores_timeline: bool,
 }

@@ -2,9 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::{Autopilot, PastStep, Rebuild, Waiting, words};
+use super::{Autopilot, EnsemblePanel, PastStep, Rebuild, Waiting, words};
+use crate::timeline::outcome_in_words;
 
-pub(super) fn render(autopilot: &Autopilot) -> Markup {
+pub(super) fn render(autopilot: &Autopilot, panel: &EnsemblePanel) -> Markup {
     let Autopilot { mode, lease_held, next_step, waiting, proposal, stale_cluster_size, .. } = autopilot;
     let is_blocked = waiting.as_ref().is_some_and(|waiting| waiting.blocked);
     html! {
@@ -13,7 +14,10 @@ pub(super) fn render(autopilot: &Autopilot) -> Markup {
             dl.card.facts.degraded[is_blocked] {
                 @if let Some(waiting) = waiting {
                     dt { (heading(waiting)) }
-                    dd { (words::prose(&waiting.message)) " " code.quiet { (waiting.reason) } }
+                    dd {
+                        (words::prose(&waiting.message)) " " code.quiet { (waiting.reason) }
+                        @if let Some(wait) = panel.wait() { div.quiet { (wait.in_words()) } }
+                    }
                 }
                 @if let Some(step) = next_step {
                     dt { @if waiting.is_some() { "Next step" } @else { "Doing now" } }
@@ -24,10 +28,10 @@ pub(super) fn render(autopilot: &Autopilot) -> Markup {
                     dd { "pravega's " code { "CLUSTER_SIZE" } " is " (size) ", which is not the number of replicas." }
                 }
                 dt { "Mode" }
-                dd { (mode.as_deref().unwrap_or("Not known")) }
+                dd { (mode.as_deref().unwrap_or("Not known")) (meaning_of_mode(mode.as_deref())) }
                 @if let Some(held) = lease_held {
                     dt { "Lease" }
-                    dd { @if *held { "Held by this replica." } @else { "Not held by this replica, which only watches. For the steps and what holds them back, see " code { "zk-autopilot status" } "." } }
+                    dd { (lease(*held, panel.holder.as_deref())) }
                 }
             }
             @if let Some(proposal) = proposal { (rebuild(proposal)) }
@@ -55,6 +59,25 @@ fn heading(waiting: &Waiting) -> &'static str {
     }
 }
 
+fn meaning_of_mode(mode: Option<&str>) -> &'static str {
+    match mode {
+        Some("Observe") => ": it shows what it would do, and changes nothing.",
+        Some("OnAlert") => ": it takes steps while an alert fires.",
+        Some("Repair") => ": it takes each step when that is due.",
+        _ => "",
+    }
+}
+
+fn lease(is_held: bool, holder: Option<&str>) -> Markup {
+    html! {
+        @match holder {
+            _ if is_held => "Held by this replica.",
+            Some(holder) => { "Taken by " strong { (holder) } ". This replica stands by, and shows that one's last report." }
+            None => "Not held by this replica, and no other has reported. Until one holds it, no step is taken.",
+        }
+    }
+}
+
 fn rebuild(Rebuild { pod, message, set_aside, claims, command }: &Rebuild) -> Markup {
     html! {
         article.card.degraded {
@@ -75,19 +98,16 @@ pub(super) fn recent_steps(steps: &[PastStep]) -> Markup {
     html! {
         section #steps {
             h2 { "Recent steps" }
-            @if steps.is_empty() { p.quiet { "This process knows of none." } } @else {
-                div.scroll tabindex="0" {
-                    table {
-                        thead { tr { th { "time" } th { "outcome" } th { "step" } th { "by" } } }
-                        tbody {
-                            @for PastStep { time, outcome, message, by, .. } in steps {
-                                tr {
-                                    td { (words::time(time)) }
-                                    td { @if *outcome == "applied" { (outcome) } @else { mark { (outcome) } } }
-                                    td.sentence { (message) }
-                                    td { (by) }
-                                }
-                            }
+            @if steps.is_empty() {
+                p.quiet { "This process knows of none. " code { "zk-autopilot history" } " shows any on record." }
+            } @else {
+                ul.card.events {
+                    @for PastStep { time, outcome, message, by, .. } in steps {
+                        li {
+                            time.quiet datetime=(time) { (time.replace('T', " ").replace('Z', " UTC")) }
+                            @let words = outcome_in_words(outcome);
+                            span { @if ["applied", "would"].contains(outcome) { (words) } @else { mark { (words) } } }
+                            span { (message) " " span.quiet { "By " (by) "." } }
                         }
                     }
                 }

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use maud::{Markup, html};
 
-use super::{EnsemblePanel, autopilot, configs, findings, members, picture, risks, words};
+use super::{EnsemblePanel, autopilot, configs, findings, members, picture, risks, timeline, words};
 use crate::assess::{Assessment, FindingKind, Quorum, Verdict};
 use crate::audit;
 
@@ -20,11 +20,12 @@ pub(super) fn render(panel: &EnsemblePanel, now: SystemTime) -> Markup {
         }
         div.columns {
             div {
-                @if is_probed { (findings::render(assessment.all_findings())) }
-                @if let Some(state) = autopilot { (autopilot::render(state)) }
+                @if is_probed { (findings::render(assessment.all_findings(), &panel.timeline)) }
+                @if let Some(state) = autopilot { (autopilot::render(state, panel)) }
             }
             @if is_probed { (picture::render(assessment)) }
         }
+        (timeline::render(&panel.timeline))
         @if is_probed { (configs::render(assessment)) (members::render(assessment)) }
         @if let Some(state) = autopilot { (autopilot::recent_steps(&state.recent_steps)) }
         @if is_probed { (risks::render(&audit::of(assessment, now))) }
@@ -40,6 +41,9 @@ fn meaning(assessment: &Verdict) -> String {
     match (assessment.quorum, assessment.failure_tolerance) {
         _ if assessment.members.is_empty() => "No member has been probed.".into(),
         _ if is_split => "Clients may see different data, depending on the member that they reach.".into(),
+        _ if assessment.nothing_listens() => {
+            "Nothing listens at any member's address. If those are right, the ensemble is down.".into()
+        }
         (Quorum::Unknown, _) => "No member says whether it serves, so the state is not known from here.".into(),
         (Quorum::Lost, _) => "It takes no writes.".into(),
         _ if assessment.voters_are_assumed() => {

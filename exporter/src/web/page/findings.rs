@@ -4,8 +4,9 @@ use maud::{Markup, html};
 
 use super::words;
 use crate::assess::{AnyFinding, Health};
+use crate::timeline::Timeline;
 
-pub(super) fn render(findings: &[AnyFinding]) -> Markup {
+pub(super) fn render(findings: &[AnyFinding], timeline: &Timeline) -> Markup {
     html! {
         section #findings {
             h2 { "Findings" }
@@ -19,6 +20,7 @@ pub(super) fn render(findings: &[AnyFinding]) -> Markup {
                         (kind.title) " " code.quiet { (kind.name) }
                     }
                     p { (message) }
+                    @if let Some(began) = timeline.finding_since(kind.name) { p.quiet { (words::since(timeline, began)) } }
                     @if let Some(cause) = follows_from { p.quiet { "It follows from " code { (cause) } "." } }
                     p { strong { "What to do: " } (words::prose(advice)) }
                 }

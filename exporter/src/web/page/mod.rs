@@ -12,11 +12,12 @@ mod overview;
 mod panel;
 mod picture;
 mod risks;
+mod timeline;
 mod words;
 
 use std::time::SystemTime;
 
-pub(super) use frame::content_security_policy;
+pub(super) use frame::{content_security_policy, missing};
 pub use panel::{Autopilot, EnsemblePanel, NextStep, Panel, PastStep, Rebuild, Waiting};
 
 /// What one request shows.
@@ -27,6 +28,8 @@ pub struct Status {
     /// The name that was asked for, if any.
     chosen: Option<String>,
     time: SystemTime,
+    /// What keeps the program from showing the present.
+    notice: Option<String>,
 }
 
 impl Status {
@@ -36,12 +39,17 @@ impl Status {
 
     pub fn of(program: &'static str, mut panels: Vec<EnsemblePanel>, chosen: Option<String>, time: SystemTime) -> Self {
         panels.sort_by(|a, b| a.urgency().cmp(&b.urgency()).reverse().then_with(|| a.name.cmp(&b.name)));
-        Self { program, panels, chosen, time }
+        Self { program, panels, chosen, time, notice: None }
+    }
+
+    pub(super) fn with_notice(self, notice: Option<String>) -> Self {
+        Self { notice, ..self }
     }
 
     /// One ensemble in full, or an overview of several.
     pub fn html(&self) -> String {
         let (title, content) = match &self.panels[..] {
+            [] if self.notice.is_some() => ("Ensembles not known".to_owned(), overview::unknown()),
             [panel] => {
                 (format!("{}: {}", words::verdict(panel.health()), panel.name), ensemble::render(panel, self.time))
             }
@@ -51,6 +59,10 @@ impl Status {
     }
 
     pub fn json(&self) -> serde_json::Result<String> {
-        json::render(self)
+        json::status(self)
+    }
+
+    pub(super) fn history_json(&self) -> serde_json::Result<String> {
+        json::history(self)
     }
 }

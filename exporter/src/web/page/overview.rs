@@ -5,6 +5,7 @@ use maud::{Markup, html};
 
 use super::{EnsemblePanel, autopilot, words};
 use crate::assess::{Health, Quorum};
+use crate::timeline::Kind;
 
 /// `1 critical, 2 degraded, 37 healthy`, of panels that are in order.
 pub(super) fn summary(panels: &[EnsemblePanel]) -> String {
@@ -14,6 +15,11 @@ pub(super) fn summary(panels: &[EnsemblePanel]) -> String {
 
 fn counts(panels: &[EnsemblePanel]) -> impl Iterator<Item = (usize, Health)> {
     panels.iter().map(EnsemblePanel::health).dedup_with_count()
+}
+
+/// With a notice, an empty list need not mean that there are none.
+pub(super) fn unknown() -> Markup {
+    html! { h1 { "The ensembles are not known" } p { "None has been seen since this process started." } }
 }
 
 pub(super) fn render(panels: &[EnsemblePanel]) -> Markup {
@@ -58,6 +64,9 @@ fn row(panel: &EnsemblePanel) -> Markup {
             }
             div {
                 (assessment.all_findings().iter().map(|finding| finding.kind.title).join(" · "))
+                @if let Some(incident) = panel.timeline.entries(Kind::Incident).rfind(|it| it.ended.is_none()) {
+                    div.quiet { (words::since(&panel.timeline, incident.began)) }
+                }
                 @if let Some(state) = &panel.autopilot { div.quiet { "Autopilot: " (autopilot::brief(state)) } }
             }
         }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::assess::{Assessment, Health, Verdict};
+use crate::timeline::{Timeline, Wait};
 
 pub struct Panel {
     /// As `?ensemble=` takes it.
@@ -24,23 +25,36 @@ pub struct EnsemblePanel {
     pub assessment: Arc<Verdict>,
     pub age: Duration,
     pub autopilot: Option<Autopilot>,
+    pub timeline: Arc<Timeline>,
+    /// The other replica that `autopilot` tells of, where this one does not hold the Lease.
+    pub holder: Option<String>,
 }
 
 impl From<Panel> for EnsemblePanel {
     fn from(Panel { name, assessment, age, autopilot }: Panel) -> Self {
-        Self { name, assessment: Arc::new(Arc::unwrap_or_clone(assessment).into()), age, autopilot }
+        Self::new(name, Arc::new(Arc::unwrap_or_clone(assessment).into()), age, autopilot)
     }
 }
 
 impl From<EnsemblePanel> for Panel {
-    fn from(EnsemblePanel { name, assessment, age, autopilot }: EnsemblePanel) -> Self {
+    fn from(EnsemblePanel { name, assessment, age, autopilot, .. }: EnsemblePanel) -> Self {
         Self { name, assessment: Arc::new(Arc::unwrap_or_clone(assessment).into()), age, autopilot }
     }
 }
 
 impl EnsemblePanel {
     pub fn new(name: String, assessment: Arc<Verdict>, age: Duration, autopilot: Option<Autopilot>) -> Self {
-        Self { name, assessment, age, autopilot }
+        Self { name, assessment, age, autopilot, timeline: Arc::default(), holder: None }
+    }
+
+    pub fn with_timeline(self, timeline: Arc<Timeline>) -> Self {
+        Self { timeline, ..self }
+    }
+
+    /// Since and until when the autopilot waits for what is shown.
+    pub(super) fn wait(&self) -> Option<&Wait> {
+        let shown = self.autopilot.as_ref()?.waiting.as_ref()?;
+        self.timeline.wait().filter(|wait| wait.reason == shown.reason)
     }
 
     pub(super) fn health(&self) -> Health {

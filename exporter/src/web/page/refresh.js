@@ -3,6 +3,8 @@
 /** How long a reply may be overdue before the page counts as stale. */
 const GRACE_MS = 10_000;
 const GIVE_UP_MS = 60_000;
+/** Each refresh of the exporter's page probes every member, which a tab that nobody looks at is seldom worth. */
+const HIDDEN_MS = 30_000;
 
 const live = /** @type {HTMLElement} */ (document.getElementById("live"));
 const banner = /** @type {HTMLElement} */ (document.getElementById("stale"));
@@ -11,9 +13,11 @@ const period = () => Number(live.dataset.seconds) * 1000;
 let title = document.title;
 let updated = new Date();
 let failure = "";
+/** When the request began that is under way. */
+let asked = Infinity;
 
 /**
- * Touches only what has changed, which keeps the scroll positions, the focus and the selection.
+ * Touches only what has changed, which keeps the scroll positions and the selection.
  * @param {Element} shown
  * @param {Element} fresh
  */
@@ -34,6 +38,28 @@ function patch(shown, fresh) {
   for (const old of before.slice(after.length)) old.remove();
 }
 
+/**
+ * What an element that can have the focus is, wherever a refresh puts it: a link's target, or a region's section.
+ * @param {Element} element
+ */
+function identity(element) {
+  return element.getAttribute("href") ?? element.closest("section")?.id;
+}
+
+/**
+ * Rows come and go, so the element that had the focus may now be another link, or be gone.
+ * @param {Element} fresh
+ */
+function patchKeepingFocus(fresh) {
+  const focused = document.activeElement;
+  const wanted = focused && live.contains(focused) ? identity(focused) : undefined;
+  patch(live, fresh);
+  if (wanted === undefined) return;
+  const target = [...live.querySelectorAll("a, [tabindex]")].find((element) => identity(element) === wanted);
+  if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+  else if (focused instanceof HTMLElement) focused.blur();
+}
+
 async function load() {
   // fetch refuses an address with a password in it, which location.href may have.
   const address = location.origin + location.pathname + location.search;
@@ -45,14 +71,12 @@ async function load() {
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   const fresh = page.getElementById("live");
   if (!fresh) throw new Error("the answer was another page");
-  patch(live, fresh);
+  patchKeepingFocus(fresh);
   title = page.title;
 }
 
 function showStaleness() {
-  // A hidden tab's timers are slowed down, so there a late refresh means nothing.
-  const isOverdue = !document.hidden && Date.now() - updated.getTime() > period() + GRACE_MS;
-  const cause = failure || (isOverdue ? "no answer has come yet" : "");
+  const cause = failure || (Date.now() - asked > GRACE_MS ? "no answer has come yet" : "");
   const since = updated.toISOString().slice(0, 19).replace("T", " ");
   const text = cause && `Stale: ${cause}. This is how it was at ${since} UTC. Still trying.`;
   // A screen reader announces every write.
@@ -62,12 +86,16 @@ function showStaleness() {
 
 async function refresh() {
   try {
-    await load();
-    updated = new Date();
-    failure = "";
+    if (!document.hidden || Date.now() - updated.getTime() >= HIDDEN_MS) {
+      asked = Date.now();
+      await load();
+      updated = new Date();
+      failure = "";
+    }
   } catch (error) {
     failure = error instanceof Error ? error.message : String(error);
   }
+  asked = Infinity;
   showStaleness();
   setTimeout(refresh, period());
 }

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 
 use super::EnsemblePanel;
 use crate::assess::Health;
+use crate::timeline::{Time, Timeline, seconds_in_words};
 
 /// Many times the usual interval between probes.
 const OLD: Duration = Duration::from_secs(60);
@@ -44,8 +45,14 @@ pub(super) fn query(name: &str) -> String {
     format!("?ensemble={}", form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>())
 }
 
-pub(super) fn time(rfc3339: &str) -> Markup {
-    html! { time datetime=(rfc3339) { (rfc3339.replace('T', " ").replace('Z', " UTC")) } }
+pub(super) fn time(time: Time) -> Markup {
+    html! { time datetime=(time) { (time.in_words()) } }
+}
+
+/// `Since 2030-01-31 18:00:00 UTC, for 2m 5s.`
+pub(super) fn since(timeline: &Timeline, began: Time) -> Markup {
+    let length = timeline.observed_until().map_or(0, |now| now.since(began).as_secs());
+    html! { "Since " (timeline.since_in_words(began)) @if length > 0 { ", for " (seconds_in_words(length)) } "." }
 }
 
 /// Messages quote commands in backticks.

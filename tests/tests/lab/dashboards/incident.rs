@@ -108,6 +108,15 @@ async fn the_dashboards_tell_the_truth_through_a_fault_a_repair_and_an_outage() 
     fleet.await_panel("Health", &["orders No tolerance", "prod/orders Tolerant"]).await;
     prometheus.await_value(r#"absent(ALERTS{ensemble_namespace="prod", alertname!="ZookeeperRisk"})"#, 1).await;
 
+    let elected = format!("{} elected", ensemble.address(ensemble.leader().await));
+    eventually_ok("the election to be marked", async || {
+        let marks = [view.marks("Elections").await, pilot.marks("Elections").await, fleet.marks("Elections").await];
+        let is_marked = |marks: &Vec<String>| marks.iter().any(|mark| mark.ends_with(&elected));
+        if marks.iter().all(is_marked) { Ok(()) } else { Err(format!("{marks:?}")) }
+    })
+    .await;
+    assert_eq!((other.marks("Elections").await.len(), fleet.marks("Steps").await.len()), (0, 2));
+
     for viewer in [&fleet, &view, &pilot] {
         assert_eq!(viewer.queries_without_data().await, [""; 0]);
     }

@@ -2,6 +2,7 @@ use zk_lab::install::{NAMESPACE, condition};
 use zk_lab::{Guarded, Writer, eventually, eventually_ok};
 
 use super::{DENY, THREE, answers, assert_quorum_kept, members, roles};
+use crate::history::await_event;
 
 #[tokio::test]
 async fn a_drain_waits_beside_a_member_that_is_ready_and_stranded_and_two_at_once_take_turns() {
@@ -26,6 +27,8 @@ async fn a_drain_waits_beside_a_member_that_is_ready_and_stranded_and_two_at_onc
     drain.succeed().await;
     lab.await_calm().await;
     assert_eq!(lab.ensemble.stopped(), [sick, other]);
+    await_event(&lab.install, "refusal", &format!("refused the eviction of zk-{} by admin.", other - 1)).await;
+    await_event(&lab.install, "stop", "is about to be stopped, by an eviction by admin").await;
 
     THREE.into_iter().for_each(|id| lab.nodes.withhold(id, true));
     let drains = THREE.map(|id| lab.drain(id));

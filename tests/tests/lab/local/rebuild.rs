@@ -3,6 +3,7 @@ use std::fs;
 use zk_lab::Ensemble;
 
 use super::{FILES, Hosts, THREE, named};
+use crate::history::{messages, served};
 
 #[tokio::test]
 async fn a_damaged_log_is_set_aside_without_approval() {
@@ -45,4 +46,6 @@ async fn the_member_of_a_second_ensemble_is_rebuilt_once_that_is_approved_on_its
     assert!(hosts.copies.approve(member, &id).success);
     hosts.expect_cure(member, writers).await;
     assert_eq!(hosts.ensemble.config(member).await.unwrap().voters, THREE);
+    let history = served(hosts.copies.of(member)).await;
+    assert_eq!(messages(&history, "approval"), [format!("A person has approved the proposal {id}.")]);
 }

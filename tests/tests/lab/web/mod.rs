@@ -3,9 +3,11 @@
 mod authentication;
 mod drop_in;
 mod limits;
+mod overview;
 mod page;
 mod prometheus;
 mod reload;
+mod replicas;
 mod scraping;
 mod sharing;
 mod tls;

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use zk_lab::{Browser, Ensemble, StandIn, eventually};
 
-use super::{File, get, start};
+use super::{get, start};
 use crate::autopilot;
 
-const FITS: &str = "document.documentElement.scrollWidth <= innerWidth";
+pub const FITS: &str = "document.documentElement.scrollWidth <= innerWidth";
 
 #[tokio::test]
 async fn the_page_shows_a_lone_voter_follows_the_ensemble_and_says_when_it_is_stale() {
@@ -50,29 +50,6 @@ async fn the_page_shows_a_lone_voter_follows_the_ensemble_and_says_when_it_is_st
     browser.screenshot("stale").await;
     let requests = browser.requests();
     assert!(requests.len() > 1 && requests.iter().all(|url| url.starts_with(&observer.url())), "{requests:?}");
-}
-
-#[tokio::test]
-async fn the_overview_puts_the_worst_first_and_leads_to_an_ensemble_whatever_its_name() {
-    const NAME: &str = "z <img src=x> & \"#?+/";
-    let (answering, frozen, mut browser) = tokio::join!(StandIn::start(), StandIn::start(), Browser::start());
-    frozen.freeze();
-    let mut ensembles: Vec<_> =
-        (1..40).map(|n| json!({"name": format!("e{n}"), "members": answering.address()})).collect();
-    ensembles.push(json!({"name": NAME, "members": frozen.address(), "timeout": "100ms"}));
-    let config = File::new(json!({"ensembles": ensembles}).to_string());
-    let exporter = start(&format!("zk-exporter --config {} --timeout 15s", config.path)).await;
-
-    browser.set_screen(360, 640, "light").await;
-    browser.open(&exporter.url()).await;
-    let names = browser.await_text("main a", "e9").await;
-    assert_eq!((names.lines().count(), names.lines().next()), (40, Some(NAME)));
-    assert_eq!(browser.evaluate(FITS).await, true);
-    browser.evaluate("document.querySelector('main a').click()").await;
-    browser.await_text("h1", NAME).await;
-    browser.await_text("#findings", "No member says whether it serves").await;
-    assert_eq!(browser.evaluate("document.images.length").await, 0);
-    assert_eq!(browser.complaints(), [""; 0]);
 }
 
 #[tokio::test]

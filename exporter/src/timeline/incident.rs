@@ -1,0 +1,99 @@
+//! An incident in brief: when it began, its cause, what was done, and how long it took.
+
+use serde::Serialize;
+
+use super::Timeline;
+use super::entry::{Entry, Kind};
+use super::event::Event;
+use super::time::{Time, seconds, seconds_in_words};
+use crate::assess::{AnyKind, FindingKind, Health};
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Incident {
+    pub began: Time,
+    /// Absent while it lasts.
+    pub ended: Option<Time>,
+    /// Up to the last probe, while it lasts.
+    pub seconds: u64,
+    pub seconds_without_quorum: u64,
+    /// Whether it was not observed from before its beginning to its end. Its times are then those of the nearest probes.
+    pub has_gaps: bool,
+    /// The worst.
+    pub health: Health,
+    /// The kind of the gravest finding that followed from no other.
+    pub cause: String,
+    pub title: String,
+    pub message: String,
+    pub steps: Vec<Event>,
+    /// How many incidents like it came just before it, and are no longer kept.
+    pub omitted: u32,
+}
+
+impl Timeline {
+    /// Oldest first.
+    pub fn incidents(&self) -> Vec<Incident> {
+        let incidents = self.entries.iter().enumerate().filter(|(_, entry)| entry.kind == Kind::Incident);
+        incidents.map(|(at, entry)| Incident { omitted: self.omitted_before(at), ..self.summarise(entry) }).collect()
+    }
+
+    pub(super) fn summarise(&self, incident: &Entry) -> Incident {
+        let within = |kind| self.entries(kind).filter(|entry| incident.covers(entry.began));
+        let length = |entry: &Entry| entry.ended.or(self.observed_until()).unwrap_or(entry.began).since(entry.began);
+        let outages = within(Kind::Finding).filter(|entry| entry.name == <&str>::from(FindingKind::QuorumLost));
+        let title = AnyKind::all().find(|kind| kind.name == incident.name).map_or(&*incident.name, |kind| kind.title);
+        Incident {
+            began: incident.began,
+            ended: incident.ended,
+            seconds: seconds(length(incident)),
+            seconds_without_quorum: seconds(outages.map(length).sum()),
+            has_gaps: self.observed.iter().any(|span| incident.covers(span.0)),
+            health: health(incident),
+            cause: incident.name.clone(),
+            title: title.to_owned(),
+            message: incident.message.clone(),
+            steps: within(Kind::Step).map(Event::beginning).collect(),
+            omitted: 0,
+        }
+    }
+}
+
+impl Incident {
+    pub(super) fn covers(&self, time: Time) -> bool {
+        self.began <= time && self.ended.is_none_or(|ended| time <= ended)
+    }
+
+    /// How long it took.
+    pub fn length_in_words(&self) -> String {
+        let verb = if self.ended.is_some() { "lasted" } else { "is not over, and has lasted" };
+        let outage = match self.seconds_without_quorum {
+            0 => String::new(),
+            seconds => format!(", {} of that without a quorum", seconds_in_words(seconds)),
+        };
+        let doubt = if self.has_gaps { " It was not observed throughout, so the true times may differ." } else { "" };
+        format!("It {verb} {}{outage}.{doubt}", seconds_in_words(self.seconds))
+    }
+
+    pub fn repeats_in_words(&self) -> Option<String> {
+        (self.omitted > 0)
+            .then(|| format!("{} more incidents like this came before it, and are not kept.", self.omitted))
+    }
+
+    /// What the autopilot did.
+    pub fn steps_in_words(&self) -> String {
+        let applied = self.steps.iter().filter(|step| step.outcome == "applied");
+        match applied.map(|step| format!("{} {}", step.name, step.member)).collect::<Vec<_>>().join(", ") {
+            steps if steps.is_empty() => "No step is on record as applied.".to_owned(),
+            steps => format!("Steps applied: {steps}."),
+        }
+    }
+}
+
+fn health(incident: &Entry) -> Health {
+    let mut graver = [Health::Critical, Health::Unknown].into_iter();
+    graver.find(|health| health.to_string() == incident.outcome).unwrap_or(Health::Degraded)
+}
+
+pub(super) fn is_graver(one: &Entry, other: &Entry) -> bool {
+    health(one) > health(other)
+}

@@ -17,6 +17,8 @@ pub struct Incident {
     /// Up to the last probe, while it lasts.
     pub seconds: u64,
     pub seconds_without_quorum: u64,
+    /// As when no member answers.
+    pub seconds_quorum_unknown: u64,
     /// Whether it was not observed from before its beginning to its end. Its times are then those of the nearest probes.
     pub has_gaps: bool,
     /// The worst.
@@ -40,13 +42,16 @@ impl Timeline {
     pub(super) fn summarise(&self, incident: &Entry) -> Incident {
         let within = |kind| self.entries(kind).filter(|entry| incident.covers(entry.began));
         let length = |entry: &Entry| entry.ended.or(self.observed_until()).unwrap_or(entry.began).since(entry.began);
-        let outages = within(Kind::Finding).filter(|entry| entry.name == <&str>::from(FindingKind::QuorumLost));
+        let seconds_with = |finding: FindingKind| {
+            seconds(within(Kind::Finding).filter(|entry| entry.name == <&str>::from(finding)).map(length).sum())
+        };
         let title = AnyKind::all().find(|kind| kind.name == incident.name).map_or(&*incident.name, |kind| kind.title);
         Incident {
             began: incident.began,
             ended: incident.ended,
             seconds: seconds(length(incident)),
-            seconds_without_quorum: seconds(outages.map(length).sum()),
+            seconds_without_quorum: seconds_with(FindingKind::QuorumLost),
+            seconds_quorum_unknown: seconds_with(FindingKind::QuorumUnknown),
             has_gaps: self.observed.iter().any(|span| incident.covers(span.0)),
             health: health(incident),
             cause: incident.name.clone(),
@@ -66,10 +71,13 @@ impl Incident {
     /// How long it took.
     pub fn length_in_words(&self) -> String {
         let verb = if self.ended.is_some() { "lasted" } else { "is not over, and has lasted" };
-        let outage = match self.seconds_without_quorum {
-            0 => String::new(),
-            seconds => format!(", {} of that without a quorum", seconds_in_words(seconds)),
-        };
+        let parts = [
+            (self.seconds_without_quorum, "without a quorum"),
+            (self.seconds_quorum_unknown, "with the quorum unknown"),
+        ];
+        let parts = parts.into_iter().filter(|(seconds, _)| *seconds > 0);
+        let outage: String =
+            parts.map(|(seconds, how)| format!(", {} of that {how}", seconds_in_words(seconds))).collect();
         let doubt = if self.has_gaps { " It was not observed throughout, so the true times may differ." } else { "" };
         format!("It {verb} {}{outage}.{doubt}", seconds_in_words(self.seconds))
     }

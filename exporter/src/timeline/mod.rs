@@ -20,7 +20,7 @@ pub use entry::{Entry, Kind};
 pub use event::{Event, outcome_in_words};
 pub use incident::Incident;
 pub use time::Time;
-pub(crate) use time::seconds_in_words;
+pub(crate) use time::{seconds, seconds_in_words};
 
 /// It has the same size however long it runs: see `trim`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

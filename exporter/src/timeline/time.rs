@@ -32,7 +32,7 @@ impl Time {
 }
 
 /// In whole seconds, rounded up, so that nothing seems to have taken no time.
-pub(super) fn seconds(span: Duration) -> u64 {
+pub(crate) fn seconds(span: Duration) -> u64 {
     span.as_millis().div_ceil(1000) as u64
 }
 

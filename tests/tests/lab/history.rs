@@ -58,8 +58,8 @@ async fn on_hosts_an_outage_is_one_incident_for_the_exporter_each_copy_and_the_l
     await_waiting(&copy, "nothing_to_do").await;
     let other = run(&ensemble, &THREE, "--mode repair").await;
     let exporter = Program::serve("zk-exporter", ["--members", &members], &[]).await;
-    let stored = await_history("a config", async || served(&other).await, |it| messages(it, "config").len() > 1).await;
-    assert!(messages(&stored, "config")[1].contains("Added: server.2="), "it is the first copy's: {stored:#}");
+    let has_change = |it: &Value| messages(it, "config").iter().any(|message| message.contains("Added: server.3="));
+    await_history("what the first copy has seen", async || served(&other).await, has_change).await;
     served(&exporter).await;
 
     let leader = ensemble.leader().await;

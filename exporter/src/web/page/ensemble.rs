@@ -16,6 +16,7 @@ pub(super) fn render(panel: &EnsemblePanel, now: SystemTime) -> Markup {
             div.title { h1 { (name) } (words::badge(panel.health())) }
             p { (meaning(assessment)) @if let Some(age) = words::age(panel) { " " mark { (age) } } }
             @if is_probed { (figures(assessment)) }
+            (timeline::last_incident(&panel.timeline))
             @if let Some(canary) = &assessment.canary { p #canary { (canary.summary()) } }
         }
         div.columns {

@@ -29,6 +29,21 @@ pub(super) fn render(timeline: &Timeline) -> Markup {
     }
 }
 
+/// A line for the top of the page.
+pub(super) fn last_incident(timeline: &Timeline) -> Markup {
+    html! {
+        @if let Some(incident) = timeline.entries(Kind::Incident).next_back() {
+            p {
+                @match incident.ended {
+                    Some(ended) => { "The last incident ended at " (words::time(ended)) ". " }
+                    None => { "This incident began at " (timeline.since_in_words(incident.began)) ". " }
+                }
+                a href="#timeline" { "See what happened" }
+            }
+        }
+    }
+}
+
 fn card(incident: &Incident, events: Markup) -> Markup {
     html! {
         article.card.incident.(incident.health) {

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::EnsemblePanel;
 use crate::assess::Health;
-use crate::timeline::{Time, Timeline, seconds_in_words};
+use crate::timeline::{Time, Timeline, seconds, seconds_in_words};
 
 /// Many times the usual interval between probes.
 const OLD: Duration = Duration::from_secs(60);
@@ -51,7 +51,7 @@ pub(super) fn time(time: Time) -> Markup {
 
 /// `Since 2030-01-31 18:00:00 UTC, for 2m 5s.`
 pub(super) fn since(timeline: &Timeline, began: Time) -> Markup {
-    let length = timeline.observed_until().map_or(0, |now| now.since(began).as_secs());
+    let length = timeline.observed_until().map_or(0, |now| seconds(now.since(began)));
     html! { "Since " (timeline.since_in_words(began)) @if length > 0 { ", for " (seconds_in_words(length)) } "." }
 }
 

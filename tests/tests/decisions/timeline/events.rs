@@ -57,6 +57,10 @@ fn each_epoch_is_an_election_and_losing_sight_of_the_leader_is_none() {
     observer.probe(0, &three());
     observer.probe(10, &three().with(State::Hidden, &[1, 2, 3]));
     observer.probe(20, &three());
+    assert_eq!(
+        observer.timeline.incidents()[0].length_in_words(),
+        "It lasted 10s, 10s of that with the quorum unknown."
+    );
     observer.probe(30, &Sketch { epoch: 2, ..three() });
     observer.probe(40, &Sketch { epoch: 3, leader: 3, ..three() });
     assert_eq!(

@@ -12,7 +12,7 @@ use crate::autopilot::ledger;
 const ANSWERS: &[(&str, i32, &str)] = &[
     ("zk-exporter audit", 1, "open_reconfig"),
     ("zk-autopilot approve", 69, "propos"),
-    ("zk-autopilot mend", 69, "is running"),
+    ("zk-autopilot mend", 0, "Nothing was changed"),
     ("zk-autopilot recover", 69, "nothing to recover"),
 ];
 

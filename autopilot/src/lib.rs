@@ -1,4 +1,4 @@
-//! Repairs the membership of ZooKeeper ensembles, and waits with a reason where it cannot be sure.
+//! Monitors and repairs ZooKeeper ensembles, and waits with a reason where it cannot be sure.
 //!
 //! The program is in `layers`, which is private. The public modules are the API of release 0.1, adapted to it.
 

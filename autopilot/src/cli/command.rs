@@ -10,7 +10,7 @@ use super::{
 };
 use crate::layers::crd::crd_yaml;
 
-/// Repairs the membership of ZooKeeper ensembles, and waits with a reason where it cannot be sure.
+/// Monitors and repairs ZooKeeper ensembles, and waits with a reason where it cannot be sure.
 #[derive(clap::Parser)]
 #[command(name = "zk-autopilot", version = zk_exporter::VERSION)]
 #[non_exhaustive]
@@ -48,7 +48,7 @@ pub enum Cli {
     Resume(Box<pause::ResumeFlags>),
     /// Change the number of an ensemble's pods, draining those that leave first.
     Scale(Box<scale::Flags>),
-    /// Restart every member, each only when it may stop: those of no use first, and the leader last.
+    /// Restart every member, each only when it may stop: unhealthy ones first, and the leader last.
     Roll(Box<roll::Flags>),
     /// Wait until a member on a host may stop, and keep rolls, repairs and other scripts from stopping another.
     Lock(Box<roll::lock::LockFlags>),

@@ -104,7 +104,7 @@ fn text(history: &History) -> String {
 fn heading(incident: &Incident) -> String {
     let facts = [
         Some(format!("Began: {}. {}", incident.began.in_words(), incident.length_in_words())),
-        Some(format!("Cause: {}", incident.message)),
+        Some(format!("Cause: {}", incident.cause_in_words())),
         Some(format!("Done: {}", incident.steps_in_words())),
         incident.repeats_in_words(),
     ];

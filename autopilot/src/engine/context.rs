@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 use zk_exporter::assess::{FindingKind, Verdict};
+use zk_exporter::timeline::Timeline;
 
 use super::overtaking::Overtaking;
 use super::platform::Platform;
@@ -12,7 +13,9 @@ use super::zookeeper::ZkClient;
 use crate::layers::journal::{Entry, StepOutcome};
 use crate::layers::model::{DesiredState, Draft, MemberList, Mode, Retry, SpecSnapshot, Wait};
 use crate::layers::planner::{Decision, Planner, Step, notes};
-use crate::layers::report::{RECENT_STEPS, Report, log_changes, update_timeline};
+use crate::layers::report::{
+    RECENT_STEPS, Report, end_of_wait, log_changes, record_probe, time_of, with_holders_findings,
+};
 use crate::layers::track::{Situation, Tracker};
 
 /// The least time between two probes, however many changes call for them. Each adds lines to the servers' logs.
@@ -131,17 +134,31 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
         if desired.is_some_and(|desired| desired.hold.is_some() && !desired.is_paused()) {
             notes.proposal = None;
         }
+        let timeline = self.next_timeline(spec, assessment, &decision).into();
         self.reports.send_modify(|report| {
             log_changes(report.as_ref().map(|it| (&*it.assessment, &it.decision)), assessment, &decision);
-            let mut next =
-                Report::succeed(report.take(), spec.clone(), assessment.clone(), decision.clone(), now().into());
-            let (timeline, time) = (Arc::make_mut(&mut next.timeline), (self.client.wall_time(), now()));
-            self.platform.stored_timeline().into_iter().for_each(|stored| timeline.merge(stored));
-            self.has_new_events |=
-                update_timeline(timeline, (spec, assessment, &decision), time, self.timing.max_gap());
-            self.platform.show_proposal(report.insert(Report { notes, ..next }));
+            let next = Report::succeed(report.take(), spec.clone(), assessment.clone(), decision.clone(), now().into());
+            self.platform.show_proposal(report.insert(Report { notes, timeline, ..next }));
         });
         decision
+    }
+
+    /// A first probe is compared with what a predecessor has stored. Later, what others store is taken in after the
+    /// probe, which then decides what is open.
+    fn next_timeline(&mut self, spec: &SpecSnapshot, assessment: &Arc<Verdict>, decision: &Decision) -> Timeline {
+        let (mut stored, time) = (self.platform.stored_timeline(), self.client.wall_time());
+        let own = self.reports.borrow().as_ref().map(|report| Timeline::clone(&report.timeline));
+        let mut timeline = own.unwrap_or_else(|| {
+            let mut first = Timeline::of_observer(&self.platform.owner().identity);
+            stored.take().into_iter().for_each(|stored| first.merge(stored));
+            first
+        });
+        let seen = with_holders_findings(assessment, &self.platform.holders_findings());
+        self.has_new_events |= record_probe(&mut timeline, spec, &seen, time, self.timing.max_gap());
+        let end = |wait| end_of_wait(wait, spec, &self.tracker, (time, now()));
+        timeline.set_wait(decision.wait().map(|wait| (wait.reason.name, end(wait))), time_of(time));
+        stored.into_iter().for_each(|stored| timeline.merge(stored));
+        timeline
     }
 
     pub fn publish(&self, amend: impl FnOnce(&mut Report)) {

@@ -72,6 +72,11 @@ pub trait Platform: Sync {
         None
     }
 
+    /// On a standby, the kind and the message of each finding that the Lease's holder reports.
+    fn holders_findings(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     /// Whether the timeline is kept in the ledger, for want of a resource.
     fn keeps_timeline_in_ledger(&self) -> bool {
         false

@@ -30,6 +30,7 @@ pub fn desired_state(inputs: Inputs<'_>) -> Result<DesiredState, Wait> {
         access,
         survey: SurveyOptions::new(spec.canary, spec.members_are_voters),
         hold: state.pause.or(foreign).or(hold),
+        paused_until: state.paused_until,
     })
 }
 

@@ -18,7 +18,7 @@ use crate::layers::crd::{
     APPROVE, DEFAULT_CLUSTER_DOMAIN, DisruptionGuard, EnsembleSpec, EnsembleStatus, RECOVERY, allows_disruption,
 };
 use crate::layers::model::{
-    ANNOTATION, Mode, OutageRestarts, RECOVERING, StopRecord, Wait, by_annotation, wait_reasons,
+    ANNOTATION, Mode, OutageRestarts, RECOVERING, StopRecord, Wait, by_annotation, pause_end, wait_reasons,
 };
 
 wait_reasons! {
@@ -79,6 +79,7 @@ pub struct ResourceState {
     pub outage_restarts: OutageRestarts,
     pub stops: Vec<StopRecord>,
     pub pause: Option<Wait>,
+    pub paused_until: Option<Timestamp>,
     /// When it was read.
     pub now: Timestamp,
 }
@@ -91,6 +92,7 @@ impl ResourceState {
         Self {
             now,
             pause: recovering(resource).or_else(|| by_annotation(resource.annotations().get(ANNOTATION)?, now)),
+            paused_until: resource.annotations().get(ANNOTATION).and_then(|value| pause_end(value)),
             spent: Vec::deserialize(&status["spentRetirements"]).unwrap_or_default(),
             outage_restarts: Vec::deserialize(&status["outageRestarts"]).unwrap_or_default(),
             stops: stops_of(resource),

@@ -28,7 +28,7 @@ use super::status_update::update_status;
 use super::workload::{ClusterFacts, Source, Workload, pravega, read_workload};
 use super::{api, secrets};
 use crate::layers::alerts::AlertState;
-use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus, RECOVERY};
+use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus, FindingStatus, RECOVERY};
 use crate::layers::engine::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED};
 use crate::layers::journal::{Adopt, AdoptCommand, Owner};
 use crate::layers::lease::Tenure;
@@ -258,6 +258,14 @@ impl Platform for KubernetesPlatform {
         let current = (resource.resource_version(), renewal);
         let is_new = std::mem::replace(&mut self.timeline_given, current.clone()) != current;
         is_new.then(|| status_of(&resource).read_timeline(renewal).ok())?
+    }
+
+    fn holders_findings(&self) -> Vec<(String, String)> {
+        let resource = self.resource.borrow();
+        let status = &resource.data["status"];
+        let is_standby = self.tenure.borrow().is_none() && status["holder"] != self.shared.settings.identity;
+        let findings = Vec::<FindingStatus>::deserialize(&status["findings"]).into_iter().flatten();
+        findings.filter(|_| is_standby).map(|finding| (finding.kind, finding.message)).collect()
     }
 
     /// An older CRD would drop the field without a word.

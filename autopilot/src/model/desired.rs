@@ -1,5 +1,6 @@
 //! What the user has asked for, whether by flags or by a resource.
 
+use jiff::Timestamp;
 use zk_exporter::access::Access;
 use zk_exporter::survey::SurveyOptions;
 
@@ -22,6 +23,8 @@ pub struct DesiredState {
     pub survey: SurveyOptions,
     /// A reason to take no step, whatever the plan is.
     pub hold: Option<Wait>,
+    /// When a pause ends by itself. It is only shown.
+    pub paused_until: Option<Timestamp>,
     /// As the platform has them on record.
     pub outage_restarts: OutageRestarts,
 }
@@ -36,6 +39,7 @@ impl DesiredState {
             access,
             survey: SurveyOptions::default(),
             hold: None,
+            paused_until: None,
             outage_restarts: Vec::new(),
         }
     }

@@ -35,7 +35,7 @@ pub use member_files::{ConfigFiles, DataFiles, Obstacle, ObstacleKind, Room, Ser
 pub use members::{DeclaredMember, Intent, MemberList, PodState, quoted};
 pub use mend::{may_keep_data, mended};
 pub use outage::{OutageRestart, OutageRestarts};
-pub use pause::{ANNOTATION, FOREVER, PAUSED, RECOVERING, by_annotation, time_left};
+pub use pause::{ANNOTATION, FOREVER, PAUSED, RECOVERING, by_annotation, pause_end, time_left};
 pub use policy::Policy;
 pub use proposal::{Consents, LastServed, Proposal, Setting, fingerprint_of};
 pub use retry::Retry;

@@ -18,7 +18,7 @@ pub const ANNOTATION: &str = "zk-autopilot.dev/pause-until";
 pub const FOREVER: &str = "forever";
 
 pub fn by_annotation(value: &str, now: Timestamp) -> Option<Wait> {
-    let message = match end(value) {
+    let message = match pause_end(value) {
         Some(end) if now >= end => return None,
         Some(end) => format!("Paused until {end:.0}."),
         None if value.trim() == FOREVER => "Paused until `zk-autopilot resume`.".to_owned(),
@@ -29,10 +29,10 @@ pub fn by_annotation(value: &str, now: Timestamp) -> Option<Wait> {
 
 /// `None` unless the annotation names a time that is still to come.
 pub fn time_left(value: &str, now: Timestamp) -> Option<Duration> {
-    end(value)?.duration_since(now).try_into().ok()
+    pause_end(value)?.duration_since(now).try_into().ok()
 }
 
-fn end(value: &str) -> Option<Timestamp> {
+pub fn pause_end(value: &str) -> Option<Timestamp> {
     value.trim().parse().ok()
 }
 

@@ -11,21 +11,14 @@ use zk_exporter::web::page::{Autopilot, EnsemblePanel, NextStep, PastStep, Rebui
 use super::blocking::blocking;
 use super::metrics::step_kinds;
 use super::recent::{RECENT_STEPS, recent_steps};
+use super::standby::{HolderReport, with_holders_findings};
 use super::state::Report;
 use crate::layers::journal::{Entry, StepOutcome};
 use crate::layers::model::{Key, Proposal, Wait, WaitKind};
 use crate::layers::planner::{Notes, Step};
 
-/// What the replica that holds the Lease has last written to the status.
-#[non_exhaustive]
-pub struct HolderReport {
-    pub name: String,
-    pub autopilot: Autopilot,
-    pub wait: Option<timeline::Wait>,
-}
-
-/// An ensemble without a report is shown too, since its absence would look like health. A standby reads no ledger and
-/// opens no session, so it cannot know what holds the steps back, and shows what the `holder` says.
+/// An ensemble without a report is shown too, since its absence would look like health. A standby shows what
+/// the `holder` reports.
 pub fn panel(key: &Key, report: Option<&Report>, holds_lease: bool, holder: Option<HolderReport>) -> EnsemblePanel {
     let mut panel = EnsemblePanel::new(
         key.to_string(),
@@ -35,7 +28,8 @@ pub fn panel(key: &Key, report: Option<&Report>, holds_lease: bool, holder: Opti
     )
     .with_timeline(report.map(|report| report.timeline.clone()).unwrap_or_default());
     let shown = match holder {
-        Some(HolderReport { name, autopilot, wait }) => {
+        Some(HolderReport { name, autopilot, wait, findings }) => {
+            panel.assessment = with_holders_findings(&panel.assessment, &findings);
             panel.holder = Some(name);
             Arc::make_mut(&mut panel.timeline).replace_wait(wait);
             autopilot

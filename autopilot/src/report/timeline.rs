@@ -7,18 +7,20 @@ use zk_exporter::assess::Verdict;
 use zk_exporter::timeline::{self, Kind, Time, Timeline};
 
 use crate::layers::journal::{Entry, Ledger, StepOutcome};
-use crate::layers::model::{DesiredState, SpecSnapshot, StopRecord};
-use crate::layers::planner::Decision;
+use crate::layers::model::{DesiredState, PAUSED, SpecSnapshot, StopRecord, Wait, WaitKind};
+use crate::layers::safety::FLAPPING;
+use crate::layers::track::Tracker;
 
 pub fn time_of(timestamp: Timestamp) -> Time {
     SystemTime::from(timestamp).into()
 }
 
-/// Takes in a probe and what was decided from it at `instant`, and logs what is new. Returns whether anything is.
-pub fn update_timeline(
+/// Takes in a probe and what people have asked for, and logs what is new. Returns whether anything is.
+pub fn record_probe(
     timeline: &mut Timeline,
-    (spec, assessment, decision): (&SpecSnapshot, &Verdict, &Decision),
-    (now, instant): (Timestamp, Instant),
+    spec: &SpecSnapshot,
+    assessment: &Verdict,
+    now: Timestamp,
     max_gap: Duration,
 ) -> bool {
     let now = time_of(now);
@@ -26,10 +28,23 @@ pub fn update_timeline(
     for (kind, entry) in spec.desired.iter().flat_map(|desired| asked_for(desired, now)) {
         events.extend(timeline.follow(kind, Vec::from_iter(entry), now));
     }
-    let end = |due: Instant| now.plus(due.saturating_duration_since(instant));
-    timeline.set_wait(decision.wait().map(|wait| (wait.reason.name, wait.due.map(end))), now);
     events.iter().for_each(timeline::Event::log);
     !events.is_empty()
+}
+
+/// When a timer ends `wait`, if one does. Of a retry, or a wait for a person, `due` says only when to look again.
+pub fn end_of_wait(
+    wait: &Wait,
+    spec: &SpecSnapshot,
+    tracker: &Tracker,
+    (now, instant): (Timestamp, Instant),
+) -> Option<Time> {
+    if wait.reason == PAUSED {
+        return spec.desired.as_ref().ok()?.paused_until.map(time_of);
+    }
+    let has_timer =
+        (wait.reason.kind == WaitKind::Pending || wait.reason == FLAPPING) && !tracker.is_retrying(wait.reason);
+    wait.due.filter(|_| has_timer).map(|due| time_of(now).plus(due.saturating_duration_since(instant)))
 }
 
 /// What people have asked for. An approval that is left lying about approves nothing, and is no event.

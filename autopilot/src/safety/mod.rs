@@ -45,6 +45,7 @@ pub use lock::needs_lock;
 pub use maintenance::{Disputes, Maintenance, OpenStop, Refusal, disputes};
 pub use managed::{Managed, managed, wanted_managed};
 pub use outage::{is_witnessed, risk_of_restart};
+pub use pacing::FLAPPING;
 pub use pods::EPHEMERAL_VOLUME;
 pub use preconditions::{
     CONFIGS_DIFFER, LEADER_UNREADABLE, NO_MAJORITY, RECONFIG_DISABLED, SECURE_CLIENT_LINES, UNSAFE, VIEW_INCOMPLETE,

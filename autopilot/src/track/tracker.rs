@@ -21,7 +21,7 @@ use super::survivor::Survivor;
 use super::timers::{Timers, carry};
 use super::znode_counts::ZnodeCounts;
 use crate::layers::journal::DETACH_STEP;
-use crate::layers::model::{Check, Draft, MemberList, PodState, Wait};
+use crate::layers::model::{Check, Draft, MemberList, PodState, Wait, WaitReason};
 
 /// How long after a detach everything else waits for its add.
 const PROMOTION_WINDOW: Duration = Duration::from_secs(10);
@@ -151,6 +151,10 @@ impl Tracker {
     /// What holds back `step`, or with `None` what holds back everything.
     pub fn backoffs(&self, step: Option<&Draft>) -> impl Iterator<Item = &Wait> {
         self.backoffs.get(&None).into_iter().chain(step.and_then(|step| self.own_backoff(step)))
+    }
+
+    pub fn is_retrying(&self, reason: WaitReason) -> bool {
+        self.backoffs.values().any(|backoff| backoff.reason == reason)
     }
 
     pub fn own_backoff(&self, step: &Draft) -> Option<&Wait> {

@@ -26,7 +26,7 @@ enum Command {
     /// Probe, and print each member's view, the findings and what to do about them.
     ///
     /// Where work is waiting, it probes again for up to three seconds, to see whether that moves.
-    /// Exits with 0 if healthy, 1 if degraded, 2 without a quorum or with two ensembles, and 3 if unknown.
+    /// Exits with 0 if healthy, 1 if degraded, 2 if no write commits or the data is split or lost, and 3 if unknown.
     Check(Box<check::Flags>),
     /// Probe once, and print what will hurt later, worst first, and what could not be seen.
     ///

@@ -106,7 +106,8 @@ impl Entry {
         (self.kind, &self.member) == (other.kind, &other.member)
             && match self.kind {
                 Kind::Incident => self.outcome == other.outcome && (!self.member.is_empty() || self.name == other.name),
-                Kind::Finding => self.name == other.name,
+                Kind::Finding | Kind::Approval => self.name == other.name,
+                Kind::Config => self.name.rsplit('-').next() == other.name.rsplit('-').next(),
                 Kind::Step => (&self.name, &self.outcome) == (&other.name, &other.outcome),
                 _ => true,
             }

@@ -1,17 +1,23 @@
 //! Joins the timelines of two observers: replicas, copies of `run`, or a process and its predecessor.
 
+use std::time::Duration;
+
 use super::Timeline;
 use super::entry::{Entry, Kind};
-use super::incident::is_graver;
+use super::incident::{is_blind, is_graver};
 use super::time::Time;
 
 /// Beyond these, the shortest gap is forgotten.
 const MAX_GAPS: usize = 20;
 
+/// How far another observer may seem to be ahead of our last probe.
+const MAX_SKEW: Duration = Duration::from_secs(60);
+
 impl Timeline {
     /// Takes in what another observer has recorded. What is open is for this one to say, once it has probed since.
     /// Merging the same again changes nothing.
     pub fn merge(&mut self, mut other: Self) {
+        self.last_probe.into_iter().for_each(|now| other.forget_future(now));
         let their_end = other.observed_until();
         if let Some(takeover) = self.first_probe_from(their_end) {
             other.entries.iter_mut().filter(|entry| entry.is_open()).for_each(|entry| entry.close(takeover));
@@ -52,6 +58,17 @@ impl Timeline {
         }
     }
 
+    /// A clock that was far ahead would otherwise have the last word on what is open, until ours had caught up.
+    pub(super) fn forget_future(&mut self, now: Time) {
+        if self.observed_until().is_some_and(|end| end.since(now) > MAX_SKEW) {
+            self.observed.retain(|span| span.0 <= now);
+            match self.observed.last_mut() {
+                Some(last) => last.1 = last.1.min(now),
+                None => self.observed.push((now, now)),
+            }
+        }
+    }
+
     /// The first moment from `time` on at which the ensemble was observed, if this process has probed by then.
     fn first_probe_from(&self, time: Option<Time>) -> Option<Time> {
         let (last_probe, time) = self.last_probe.zip(time)?;
@@ -75,6 +92,8 @@ fn join(ours: Entry, theirs: Entry) -> Entry {
     let last = if theirs.end() > ours.end() { &theirs } else { &ours };
     let (ended, lines) = (last.ended, last.lines.clone());
     let knows_more = |one: &Entry, other: &Entry| match one.kind {
+        // That one observer reached no member says less than what another saw.
+        Kind::Incident if one.by != other.by && (is_blind(one) || is_blind(other)) => !is_blind(one),
         Kind::Incident => is_graver(one, other),
         Kind::Step => other.outcome == "unknown" && one.outcome != other.outcome,
         _ => other.outcome.is_empty() && !one.outcome.is_empty(),

@@ -38,6 +38,9 @@ pub struct Timeline {
     /// By this process.
     #[serde(skip)]
     last_probe: Option<Time>,
+    /// The name of this process, where there can be several.
+    #[serde(skip)]
+    observer: String,
 }
 
 /// Why the autopilot takes no step at present.
@@ -74,6 +77,11 @@ impl History {
 }
 
 impl Timeline {
+    /// An empty one, whose incidents will say that this process saw them.
+    pub fn of_observer(name: &str) -> Self {
+        Self { observer: name.to_owned(), ..Self::default() }
+    }
+
     pub fn history(&self) -> History {
         let (observed_since, observed_until) = (self.observed.first().map(|span| span.0), self.observed_until());
         History { observed_since, observed_until, incidents: self.incidents(), events: self.events() }

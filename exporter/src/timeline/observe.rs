@@ -24,6 +24,7 @@ impl Timeline {
         }
         let last = self.last_probe.replace(now).filter(|last| *last <= now);
         let start = last.filter(|last| was_observing && now.since(*last) <= max_gap);
+        self.forget_future(now);
         self.add_observed((start.unwrap_or(now), now));
         let mut events = Vec::from_iter(last.filter(|_| start.is_none()).map(|last| Event::gap(last, now)));
 
@@ -39,7 +40,7 @@ impl Timeline {
         for current in leader.into_iter().chain(config) {
             events.extend(self.follow(current.kind, vec![current], now));
         }
-        let incident = probed::incident(verdict, now);
+        let incident = probed::incident(verdict, now).map(|it| Entry { by: self.observer.clone(), ..it }.printable());
         incident.iter().for_each(|incident| self.escalate(incident));
         events.extend(self.follow(Kind::Incident, Vec::from_iter(incident), now));
         events

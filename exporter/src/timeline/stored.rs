@@ -38,15 +38,15 @@ impl Timeline {
         Ok(timeline)
     }
 
-    /// What to store in place of `stored`, if that lacks anything of this timeline: more than `slack` of its observation
-    /// at the least. A later format is left alone, and damage is replaced.
+    /// What to store in place of `stored`, or `None` if it lacks at most `slack` of observed time and nothing else.
+    /// A later format is left alone, and damage is replaced.
     pub fn update_of(&self, stored: &Value, slack: Duration) -> Option<Value> {
         if stored["format"].as_u64() > Some(FORMAT) {
             return None;
         }
         let (stored, mut merged) = (Self::decode(stored).unwrap_or_default(), self.clone());
         merged.merge(stored.clone());
-        let mut unchanged = Self { last_probe: merged.last_probe, ..stored };
+        let mut unchanged = Self { last_probe: merged.last_probe, observer: merged.observer.clone(), ..stored };
         if let Some((theirs, ours)) = unchanged.observed.last_mut().zip(merged.observed_until())
             && ours.since(theirs.1) <= slack
         {

@@ -16,7 +16,7 @@ pub struct Time(u64);
 impl Time {
     pub(super) const NEVER: Self = Self(LATEST);
 
-    /// Zero if `earlier` is not.
+    /// Zero if `earlier` is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0))
     }

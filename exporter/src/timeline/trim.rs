@@ -31,23 +31,24 @@ impl Timeline {
         self.entries[at].repeat.saturating_sub(kept)
     }
 
-    fn previous_like(&self, at: usize) -> Option<&Entry> {
+    pub(super) fn previous_like(&self, at: usize) -> Option<&Entry> {
         self.entries[..at].iter().rfind(|earlier| earlier.is_like(&self.entries[at]))
     }
 
-    /// The first of a series tells how it began, so the second goes.
+    /// The first of a series tells how it began, and the last how it stands. Of the others the shortest goes, so that a
+    /// member's blips do not cost the record of its long outage.
     fn repeated(&self) -> Option<usize> {
         let incidents: Vec<_> = self.entries(Kind::Incident).collect();
         let incident_of = |entry: &Entry| match entry.kind {
             Kind::Incident => None,
             _ => incidents.iter().position(|incident| incident.covers(entry.began)),
         };
-        let placed: Vec<_> = self.entries.iter().map(|entry| (incident_of(entry), entry)).collect();
-        placed.iter().enumerate().find_map(|(first, (incident, entry))| {
-            let later = placed.iter().enumerate().skip(first + 1);
-            let mut repeats = later.filter(|(_, (its, other))| its == incident && other.is_like(entry));
-            let (second, (_, repeat)) = repeats.next()?;
-            (!repeat.is_open() && repeats.count() + 2 > MAX_REPEATS).then_some(second)
+        let places: Vec<_> = self.entries.iter().map(incident_of).collect();
+        self.entries.iter().enumerate().find_map(|(first, entry)| {
+            let is_repeat = |&at: &usize| places[at] == places[first] && self.entries[at].is_like(entry);
+            let repeats: Vec<_> = (first + 1..self.entries.len()).filter(is_repeat).collect();
+            let (_, middle) = repeats.split_last().filter(|_| repeats.len() >= MAX_REPEATS)?;
+            middle.iter().copied().min_by_key(|&at| self.entries[at].end().since(self.entries[at].began))
         })
     }
 

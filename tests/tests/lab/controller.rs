@@ -153,6 +153,14 @@ async fn of_two_controllers_one_acts_and_the_other_finishes_when_it_is_killed_be
     await_waiting(&standby, "cooldown").await;
     assert_eq!(standby.metric("zookeeper_autopilot_lease_held", &[]).await, Some(0.0));
     assert!(holder.get("/?ensemble=prod/orders").await.1.contains("Held by this replica"));
+    let until = async || {
+        let status: Value = serde_json::from_str(&standby.get("/status.json").await.1).ok()?;
+        text(&status["ensembles"][0]["autopilot"]["waiting"]["until"]).parse::<jiff::Timestamp>().ok()
+    };
+    eventually("the end of the cooldown to show", async || {
+        until().await.filter(|until| until.duration_since(jiff::Timestamp::now()).as_mins() > 50)
+    })
+    .await;
     assert!(standby.get("/?ensemble=orders").await.1.contains("Not held by this replica"));
     assert_eq!((steps(&holder, &[]).await, steps(&standby, &[]).await), (1, 0));
     assert_eq!(ensemble.committed().await.voters.len(), 2);

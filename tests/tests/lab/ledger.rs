@@ -85,7 +85,7 @@ async fn new_credentials_take_over_their_own_ledger_and_not_another_owners() {
         acl.iter().filter(|it| it.scheme() == "digest").map(|it| it.id().split(':').next().unwrap()).collect::<String>()
     };
     let old = with("old:secret", "us").await;
-    let before = await_history(&ensemble, &[]).await;
+    let mut before = await_history(&ensemble, &[]).await;
     assert!(old.terminate().success());
 
     await_waiting(&with("rival:secret", "them").await, "other_owner").await;
@@ -94,7 +94,9 @@ async fn new_credentials_take_over_their_own_ledger_and_not_another_owners() {
     let new = with("new:secret", "us").await;
     eventually("the new credentials to own it", async || (writer().await == "new").then_some(())).await;
     await_waiting(&new, "nothing_to_do").await;
-    assert_eq!(ledger(&ensemble, 1).await, Some(before));
+    let mut after = ledger(&ensemble, 1).await.unwrap();
+    (before["timeline"], after["timeline"]) = Default::default();
+    assert_eq!(after, before);
     assert_eq!(stranger.set_data("/zk-autopilot", b"{}", None).await.unwrap_err(), Error::NoAuth);
     assert!(new.terminate().success());
 

@@ -68,6 +68,12 @@ async fn a_controller_that_starts_after_the_loss_names_the_member_and_the_comman
     let status = install.await_status("orders", "the loss", |it| it["findings"][0]["kind"] == "history_lost").await;
     assert!(text(&status["findings"][0]["message"]).contains("may still be on server 1"), "{status:#}");
     assert_eq!(status["recovery"]["commands"], json!(["zk-autopilot recover orders -n prod"]));
+
+    // Only a session shows the loss, and a standby opens none.
+    let standby = install.controller("c", "").await;
+    crate::autopilot::await_looks(&standby, 10).await;
+    assert!(standby.get("/").await.1.contains("<title>Critical: prod/orders"));
+    assert!(!standby.log().contains("history_lost has ended"), "{}", standby.log());
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use crate::layers::report::{HolderReport, RECENT_STEPS, approve_command, known_s
 
 /// `None` if no replica has written it, or the one that has is `identity`.
 pub fn holder_report(key: &Key, status: EnsembleStatus, identity: &str) -> Option<HolderReport> {
-    let EnsembleStatus { holder, mode, next_step, proposal, recent_steps, conditions, timeline, .. } = status;
+    let EnsembleStatus { holder, mode, next_step, proposal, recent_steps, conditions, timeline, findings, .. } = status;
     let is_blocked = conditions.iter().any(|it| it.type_ == "Blocked" && it.status == "True");
     let wait = status
         .waiting
@@ -35,5 +35,6 @@ pub fn holder_report(key: &Key, status: EnsembleStatus, identity: &str) -> Optio
         ..Autopilot::default()
     };
     let wait = Timeline::decode(&timeline).ok().and_then(|timeline| timeline.wait().cloned());
-    (!holder.is_empty() && holder != identity).then_some(HolderReport { name: holder, autopilot, wait })
+    let findings = findings.into_iter().map(|finding| (finding.kind, finding.message)).collect();
+    (!holder.is_empty() && holder != identity).then_some(HolderReport { name: holder, autopilot, wait, findings })
 }

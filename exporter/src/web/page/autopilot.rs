@@ -72,7 +72,7 @@ fn lease(is_held: bool, holder: Option<&str>) -> Markup {
     html! {
         @match holder {
             _ if is_held => "Held by this replica.",
-            Some(holder) => { "Taken by " strong { (holder) } ". This replica stands by, and shows that one's last report." }
+            Some(holder) => { "Not held by this replica, which shows the last report of the holder, " strong { (holder) } "." }
             None => "Not held by this replica, and no other has reported. Until one holds it, no step is taken.",
         }
     }

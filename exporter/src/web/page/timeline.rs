@@ -50,7 +50,7 @@ fn card(incident: &Incident, events: Markup) -> Markup {
             h3 { (words::sign(incident.health)) "Incident: " (incident.title) }
             dl.facts {
                 dt { "Began" } dd { (words::time(incident.began)) ". " (incident.length_in_words()) }
-                dt { "Cause" } dd { (incident.message) }
+                dt { "Cause" } dd { (incident.cause_in_words()) }
                 dt { "Done" } dd { (incident.steps_in_words()) }
                 @if let Some(repeats) = incident.repeats_in_words() { dt { "Repeats" } dd { (repeats) } }
             }

@@ -48,6 +48,33 @@ fn flapping_within_one_long_incident_keeps_how_that_began() {
 }
 
 #[test]
+fn a_members_blips_do_not_cost_the_record_of_its_long_outage_or_of_distinct_configs() {
+    let mut observer = with_a_past();
+    for (round, length) in (1..).zip([10, 900, 10, 10, 10, 10, 10, 10]) {
+        let voters = Vec::from_iter(1..=3 + round as i64);
+        let sketch = Sketch { version: 0x1_0000_0000 + round, ..Sketch::new(&voters, &[]) };
+        observer.probe(1000 * round - 10, &sketch);
+        observer.watch(1000 * round, 1000 * round + length - 10, &sketch.clone().with(super::State::Down, &[3]));
+        observer.probe(1000 * round + length, &sketch);
+    }
+    assert!(observer.incidents().contains(&"2000-2900 member_down".to_owned()), "{:?}", observer.incidents());
+    assert_eq!((observer.incidents().len(), observer.messages(Kind::Config).len()), (7, 9));
+}
+
+#[test]
+fn an_incident_whose_outages_are_not_all_kept_gives_their_length_as_a_least() {
+    let mut observer = with_a_past();
+    for round in 0..20 {
+        observer.probe(50 + 20 * round, &down(&[3]));
+        observer.probe(60 + 20 * round, &down(&[2, 3]));
+    }
+    observer.probe(450, &three());
+    let lengths = Vec::from_iter(observer.timeline.incidents().iter().map(|it| it.length_in_words()));
+    assert_eq!(lengths[0], "It lasted 10s, 10s of that without a quorum.");
+    assert_eq!(lengths[2], "It lasted 6m 40s, at least 50s of that without a quorum.");
+}
+
+#[test]
 fn beyond_its_size_the_oldest_goes_and_the_present_stays() {
     let mut observer = with_a_past();
     observer.probe(50, &down(&[3]));

@@ -8,7 +8,7 @@ use zk_exporter::timeline::{Kind, Timeline};
 
 use super::{Observer, at, down, step, three};
 use crate::parsers::seeded;
-use crate::sketch::Sketch;
+use crate::sketch::{Sketch, State};
 
 #[test]
 fn an_incident_that_spans_a_restart_is_one_and_the_time_between_is_a_gap() {
@@ -63,6 +63,38 @@ fn a_step_whose_result_was_not_known_takes_the_result_that_another_has_learnt() 
     one.timeline.merge(other.stored());
     other.timeline.merge(before);
     assert_eq!([one, other].map(|it| it.messages(Kind::Step)), [["Applied: Do it. By a."]; 2]);
+}
+
+#[test]
+fn an_observer_that_is_cut_off_is_named_and_does_not_overrule_one_that_sees() {
+    let [mut blind, mut seeing] =
+        ["a", "b"].map(|name| Observer { timeline: Timeline::of_observer(name), ..Observer::default() });
+    let hidden = three().with(State::Hidden, &[1, 2, 3]);
+    for (second, one, other) in [
+        (0, three(), three()),
+        (10, hidden.clone(), three()),
+        (20, three(), three()),
+        (30, hidden, down(&[3])),
+        (40, three(), three()),
+    ] {
+        blind.probe(second, &one);
+        seeing.probe(second, &other);
+    }
+    blind.timeline.merge(seeing.stored());
+    assert_eq!(blind.incidents(), ["10-20 quorum_unknown", "30-40 member_down"]);
+    let cause = blind.timeline.incidents()[0].cause_in_words();
+    assert!(cause.ends_with("Seen by a. A fault in the observer's own network looks the same."), "{cause}");
+}
+
+#[test]
+fn a_clock_that_was_far_ahead_keeps_no_incident_open() {
+    let (mut ahead, mut observer) = (Observer::default(), Observer::default());
+    ahead.probe(100, &down(&[3]));
+    ahead.probe(1_000_000, &down(&[3]));
+    observer.watch(110, 200, &three());
+    let stored = observer.timeline.update_of(&ahead.timeline.encode(), Duration::MAX).unwrap();
+    let stored = Timeline::decode(&stored).unwrap();
+    assert_eq!((stored.incidents()[0].ended, stored.observed_until()), (Some(at(110)), Some(at(200))));
 }
 
 fn state(number: u8, epoch: u64) -> Sketch {

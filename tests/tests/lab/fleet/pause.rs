@@ -34,7 +34,8 @@ async fn a_pause_outlasts_a_sync_and_the_fleets_limit_outranks_the_resource() {
     assert!(install.command("pause orders --for 2s").success);
     ensemble.await_config(&[1, 2, 3], &[]).await;
     assert!(install.command("pause orders --for 1h").success);
-    install.await_waiting("orders", "paused").await;
+    let status = install.await_waiting("orders", "paused").await;
+    assert!(status["timeline"]["wait"]["until"].is_string(), "{status:#}");
     assert!(install.command("resume orders").success);
     install.await_waiting("orders", "nothing_to_do").await;
     controller.await_metric("zookeeper_autopilot_paused", &[], 0).await;

@@ -40,8 +40,7 @@ async fn a_standby_shows_what_blocks_the_holder_and_the_steps_outlast_a_restart_
     await_waiting(&holder, "other_owner").await;
     let standby = install.controller("replica-b", FLAGS).await;
     browser.open(&standby.url()).await;
-    let shown = browser.await_text("#autopilot", "Taken by replica-a.").await;
-    assert!(shown.contains("This replica stands by"), "{shown}");
+    browser.await_text("#autopilot", "the last report of the holder, replica-a.").await;
     let shown = browser.await_text("#autopilot", "owned by \"hosts\"").await;
     assert!(shown.contains("Blocked") && shown.contains("No timer ends it."), "{shown}");
     browser.await_text("#steps li", "By replica-a.").await;

@@ -121,9 +121,11 @@ impl Timeline {
 }
 
 impl Wait {
-    pub fn in_words(&self) -> String {
+    /// An autopilot that `is_idle` awaits nothing, so the lack of an end is no news.
+    pub fn in_words(&self, is_idle: bool) -> String {
         match self.until {
             Some(until) => format!("Since {}, until {}.", self.since.in_words(), until.in_words()),
+            None if is_idle => format!("Since {}.", self.since.in_words()),
             None => format!("Since {}. No timer ends it.", self.since.in_words()),
         }
     }

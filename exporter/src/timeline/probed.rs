@@ -17,6 +17,7 @@ pub(super) fn findings(verdict: &Verdict, now: Time) -> Vec<Entry> {
 pub(super) fn absent_members(verdict: &Verdict, now: Time) -> Vec<Entry> {
     let absence = |member: &Member| {
         let state = match member.standing {
+            Standing::Down if member.is_frozen() => "accepts connections, and does not answer",
             Standing::Down => "is down",
             Standing::NotServing => "runs, and does not serve",
             Standing::SecondEnsemble => "serves a second ensemble",

@@ -31,9 +31,9 @@ impl Time {
     }
 }
 
-/// In whole seconds, rounded up, so that nothing seems to have taken no time.
+/// To the nearest second, but only what took no time is zero.
 pub(crate) fn seconds(span: Duration) -> u64 {
-    span.as_millis().div_ceil(1000) as u64
+    (span + Duration::from_millis(500)).as_secs().max((!span.is_zero()).into())
 }
 
 pub(crate) fn seconds_in_words(seconds: u64) -> String {

@@ -16,7 +16,7 @@ pub(super) fn render(autopilot: &Autopilot, panel: &EnsemblePanel) -> Markup {
                     dt { (heading(waiting)) }
                     dd {
                         (words::prose(&waiting.message)) " " code.quiet { (waiting.reason) }
-                        @if let Some(wait) = panel.wait() { div.quiet { (wait.in_words()) } }
+                        @if let Some(wait) = panel.wait() { div.quiet { (wait.in_words(waiting.idle)) } }
                     }
                 }
                 @if let Some(step) = next_step {

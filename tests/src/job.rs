@@ -38,6 +38,11 @@ impl Job {
         eventually_ok(&format!("a command to say {text:?}"), check).await;
     }
 
+    /// Sends SIGTERM, and says whether it then ended well.
+    pub fn terminate(self) -> bool {
+        self.process.terminate().success()
+    }
+
     /// Waits for its end, which may take several restarts, and gives its exit code and its output.
     pub async fn finish(self) -> (i32, String) {
         let ended = async || self.process.status().ok_or_else(|| self.output());

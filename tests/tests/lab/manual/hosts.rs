@@ -65,6 +65,8 @@ async fn the_commands_for_hosts_work() {
                 service.await_output("is the leader").await;
                 eventually("a ledger", async || ledger(&ensemble, 1).await).await;
             }
+            // One that is killed may leave the lock to its session's timeout, and the next command would find it.
+            assert!(service.terminate(), "{command}");
         } else if command.contains("--tls.ca-file") {
             shell.expect(&format!("{command} --tls.server-name zk"), ANSWERS).await;
         } else {

@@ -99,6 +99,10 @@ fn any_object(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 }
 
 impl EnsembleStatus {
+    pub fn is_condition_true(&self, type_: &str) -> bool {
+        self.conditions.iter().any(|it| it.type_ == type_ && it.status == "True")
+    }
+
     /// A member has one record at most.
     pub fn record_stop(&mut self, record: StopRecord) {
         self.stops.retain(|stop| stop.member != record.member);

@@ -263,9 +263,11 @@ impl Platform for KubernetesPlatform {
     fn holders_findings(&self) -> Vec<(String, String)> {
         let resource = self.resource.borrow();
         let status = &resource.data["status"];
-        let is_standby = self.tenure.borrow().is_none() && status["holder"] != self.shared.settings.identity;
+        if self.tenure.borrow().is_some() || status["holder"] == self.shared.settings.identity {
+            return Vec::new();
+        }
         let findings = Vec::<FindingStatus>::deserialize(&status["findings"]).into_iter().flatten();
-        findings.filter(|_| is_standby).map(|finding| (finding.kind, finding.message)).collect()
+        findings.map(|finding| (finding.kind, finding.message)).collect()
     }
 
     /// An older CRD would drop the field without a word.

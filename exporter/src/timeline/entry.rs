@@ -107,6 +107,7 @@ impl Entry {
             && match self.kind {
                 Kind::Incident => self.outcome == other.outcome && (!self.member.is_empty() || self.name == other.name),
                 Kind::Finding | Kind::Approval => self.name == other.name,
+                // The name ends with a hash of the server lines, which recurs under a new version.
                 Kind::Config => self.name.rsplit('-').next() == other.name.rsplit('-').next(),
                 Kind::Step => (&self.name, &self.outcome) == (&other.name, &other.outcome),
                 _ => true,

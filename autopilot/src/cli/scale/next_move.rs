@@ -189,7 +189,7 @@ fn settle(state: &ClusterState, status: &EnsembleStatus, goal: Goal) -> Move {
         |ordinal: &u32| status.members.iter().any(|it| state.ordinal_of(it) == Some(*ordinal) && it.state == "serving");
     let absent = state.pod_names(new.filter(|ordinal| !serves(ordinal)));
     let lingers = status.members.iter().any(|it| state.ordinal_of(it).is_some_and(|it| !wanted.contains(&it)));
-    let is_consistent = status.conditions.iter().any(|it| it.type_ == "ConfigConsistent" && it.status == "True");
+    let is_consistent = status.is_condition_true("ConfigConsistent");
     let needs_alert = waits_for(status, NO_ALERT);
     if !absent.is_empty() {
         waiting(&format!("for {} to serve", absent.join(", ")), status)
@@ -209,7 +209,7 @@ fn settle(state: &ClusterState, status: &EnsembleStatus, goal: Goal) -> Move {
 }
 
 fn waiting(what: &str, status: &EnsembleStatus) -> Move {
-    let is_blocked = status.conditions.iter().any(|it| it.type_ == "Blocked" && it.status == "True");
+    let is_blocked = status.is_condition_true("Blocked");
     let lasting = [VOTER_FLOOR, MEMBER_NOT_READY, PAUSED, LEADER_UNREADABLE];
     let is_stuck = is_blocked || lasting.into_iter().any(|reason| waits_for(status, reason));
     Move::Wait(match &status.waiting {

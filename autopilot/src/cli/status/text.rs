@@ -115,8 +115,7 @@ pub fn ensemble(row: &Row<'_>) -> String {
     text.extend(status.held_rollout.iter().map(|it| section(&format!("The rollout waits at {}", it.pod), &it.message)));
     text.extend(status.next_step.iter().map(|it| section(&format!("Next step: {}", it.step), &it.message)));
     text.extend(status.waiting.iter().map(|it| section(&format!("Waiting: {}", it.reason), &it.message)));
-    let is_idle =
-        !status.conditions.iter().any(|it| ["Blocked", "Repairing"].contains(&&*it.type_) && it.status == "True");
+    let is_idle = !status.is_condition_true("Blocked") && !status.is_condition_true("Repairing");
     text.extend(timeline.wait().map(|wait| paragraph(&wait.in_words(is_idle)) + "\n"));
     text.extend(status.proposal.iter().map(|proposal| format!("\n{}", account(proposal))));
     if !status.recent_steps.is_empty() {

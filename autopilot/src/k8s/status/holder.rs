@@ -9,8 +9,8 @@ use crate::layers::report::{HolderReport, RECENT_STEPS, approve_command, known_s
 
 /// `None` if no replica has written it, or the one that has is `identity`.
 pub fn holder_report(key: &Key, status: EnsembleStatus, identity: &str) -> Option<HolderReport> {
-    let EnsembleStatus { holder, mode, next_step, proposal, recent_steps, conditions, timeline, findings, .. } = status;
-    let is_blocked = conditions.iter().any(|it| it.type_ == "Blocked" && it.status == "True");
+    let is_blocked = status.is_condition_true("Blocked");
+    let EnsembleStatus { holder, mode, next_step, proposal, recent_steps, timeline, findings, .. } = status;
     let wait = status
         .waiting
         .and_then(|it| Some(WaitReason::all().find(|known| known.name == it.reason)?.because(it.message)));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use zk_lab::install::{Install, text};
-use zk_lab::{Builder, Copies, Ensemble, Output, Program, Writer, eventually, eventually_ok};
+use zk_lab::{Builder, Copies, Ensemble, Output, Program, Writer, eventually_ok};
 
 use crate::controller::{deploy, pods};
 
@@ -96,17 +96,20 @@ async fn check_warns_of_a_stopped_survivor_and_names_one_that_a_static_leader_tu
 #[tokio::test]
 async fn a_new_ensemble_has_lost_nothing_if_a_member_has_a_later_config_or_cannot_write_an_epoch() {
     let (edited, unwritable) = tokio::join!(Ensemble::start(3), Ensemble::builder().static_list().start());
-    edited.start_edited(edited.leader().await % 3 + 1, &[], 5);
     THREE.into_iter().for_each(|id| unwritable.kill(id));
     fs::create_dir(unwritable.data_dir(1).join("version-2/acceptedEpoch.tmp")).unwrap();
-    THREE.into_iter().for_each(|id| unwritable.restart(id));
+    // Member 1 starts last, or it could win the election: a snapshot may have given it the highest zxid.
+    [2, 3].into_iter().for_each(|id| unwritable.restart(id));
     unwritable.await_serving(&[2, 3]).await;
+    unwritable.restart(1);
+    edited.start_edited(edited.leader().await % 3 + 1, &[], 5);
 
     for ensemble in [&edited, &unwritable] {
-        eventually("many closed connections", async || {
-            let mntr = ensemble.word(ensemble.leader().await, "mntr").await?;
-            let count = mntr.lines().find_map(|line| line.strip_prefix("zk_cnt_socket_closing_time\t"))?;
-            (count.parse::<u64>().ok()? > 100).then_some(())
+        eventually_ok("many closed connections", async || {
+            let leader = ensemble.leader().await;
+            let mntr = ensemble.word(leader, "mntr").await.unwrap_or_default();
+            let count = mntr.lines().find_map(|line| line.strip_prefix("zk_cnt_socket_closing_time\t")?.parse().ok());
+            if count > Some(100) { Ok(()) } else { Err(format!("{} has closed {count:?}", ensemble.address(leader))) }
         })
         .await;
         let stdout = check(ensemble).stdout;

@@ -67,12 +67,16 @@ pub async fn starts(ensemble: &Ensemble, id: u32) -> bool {
     eventually(&format!("member {id} to answer or to exit"), outcome).await
 }
 
-/// Creates `/NAME-0` and so on, through that member.
+/// Creates `/NAME-0` and so on, through that member, and waits until the session is closed. Closing is a transaction,
+/// which would otherwise fall anywhere among the next ones.
 pub async fn create(ensemble: &Ensemble, id: u32, name: &str, count: usize) {
     let (client, options) = (ensemble.client(id).await, CreateMode::Persistent.with_acls(Acls::anyone_all()));
     for index in 0..count {
         client.create(&format!("/{name}-{index}"), &[b'x'; 200], &options).await.unwrap();
     }
+    let mut state = client.state_watcher();
+    drop(client);
+    eventually("the session to close", async || state.state().is_terminated().then_some(())).await;
 }
 
 /// Runs `command` under strace, which kills it as it enters its nth rename. Returns whether there was one.

@@ -77,12 +77,14 @@ pub async fn stopped_member(builder: Builder) -> (Ensemble, Files) {
     }
     ensemble.kill(1);
     let data = ensemble.data_dir(1).join("version-2");
-    let named = |start: &str| {
+    let named = |start: &str| -> Vec<_> {
         tree(&data).into_keys().filter(|it| it.file_name().unwrap().to_str().unwrap().starts_with(start)).collect()
     };
     let (snapshots, logs) = (named("snapshot."), named("log."));
+    assert_eq!((snapshots.len(), logs.len()), (3, 3));
+    // Each round opens a session, creates eight znodes and closes it. The cases count on where each record lies.
+    assert!(["snapshot.10000000a", "snapshot.20000000a"].iter().all(|it| named(it).len() == 1), "{snapshots:?}");
     let files = Files { config: zoo_cfg(&ensemble, 1), dynamic: dynamic_file(&ensemble, 1), data, snapshots, logs };
-    assert_eq!((files.snapshots.len(), files.logs.len()), (3, 3));
     (ensemble, files)
 }
 

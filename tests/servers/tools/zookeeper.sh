@@ -1,9 +1,25 @@
 # shellcheck shell=bash
 # ZooKeeper and a Java runtime. Prints JAVA, ZOOKEEPER_VERSION and ZOOKEEPER_CLASSPATH.
 
-# The default has the fix for ZOOKEEPER-4785; without it ZooKeeper itself can lose acknowledged writes.
-VERSION=${ZOOKEEPER_VERSION:-3.9.3}
-[[ $VERSION =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] || fail "ZOOKEEPER_VERSION is '$VERSION'; write it like 3.9.3"
+# The default is not known to lose acknowledged writes by itself. Debian has no such release.
+DEFAULT=3.9.7
+FALLBACK=3.9.3
+
+# A failed install is remembered, since each test process asks again.
+zookeeper_default() {
+  local failed=$CACHE/zookeeper-$DEFAULT.failed
+  if [[ -n ${ZOOKEEPER_HOME-} || -e $CACHE/zookeeper-$DEFAULT/.finished ]] ||
+    { [[ ! -e $failed ]] && ZOOKEEPER_VERSION=$DEFAULT "$HERE/ensure" zookeeper >/dev/null; }; then
+    echo "$DEFAULT"
+  else
+    mkdir -p "$CACHE" && touch "$failed"
+    say "ZooKeeper $DEFAULT could not be installed, so $FALLBACK is used. Remove $failed to try again."
+    echo "$FALLBACK"
+  fi
+}
+
+VERSION=${ZOOKEEPER_VERSION:-$(zookeeper_default)}
+[[ $VERSION =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] || fail "ZOOKEEPER_VERSION is '$VERSION'; write it like $DEFAULT"
 
 zookeeper_version_in() { # home
   local jar
@@ -79,12 +95,13 @@ zookeeper_from_debian() {
   zookeeper_verify "$1"
 }
 
-# The server's POM leaves the last five to whoever runs it. It logs through slf4j-simple here, as Debian's does.
+# The server's POM leaves the others to whoever runs it. It logs through slf4j-simple here, as Debian's does.
 zookeeper_from_maven() {
+  local others=(commons-cli:commons-cli org.eclipse.jetty:jetty-servlet com.fasterxml.jackson.core:jackson-databind)
+  [[ $VERSION == 3.5.* ]] || others+=(io.dropwizard.metrics:metrics-core org.xerial.snappy:snappy-java)
   maven_copy "$1" "org.apache.zookeeper:parent:$VERSION" "org.apache.zookeeper:zookeeper:$VERSION" \
-    org.slf4j:slf4j-{api,simple}:2.0.13 commons-cli:commons-cli io.dropwizard.metrics:metrics-core \
-    org.xerial.snappy:snappy-java org.eclipse.jetty:jetty-servlet com.fasterxml.jackson.core:jackson-databind
-  rm -f "$1"/lib/logback-*.jar
+    org.slf4j:slf4j-{api,simple}:2.0.13 "${others[@]}"
+  rm -f "$1"/lib/{logback-,slf4j-log4j12-,slf4j-reload4j-}*.jar
   zookeeper_verify "$1"
 }
 

@@ -15,8 +15,6 @@ const SETTINGS: &[(&str, &str)] = &[
     ("standaloneEnabled", "false"),
     // Every client connects from 127.0.0.1.
     ("maxClientCnxns", "0"),
-    // Otherwise 3.9.3 can lose writes by itself when members are restarted in turn (ZOOKEEPER-4925).
-    ("forceSnapshotSync", "true"),
 ];
 
 /// ZooKeeper copies keys that it does not know from zoo.cfg over these, so a test can override them either way.

@@ -60,6 +60,11 @@ impl Ensemble {
         self.dir.join("hosts")
     }
 
+    /// The release of ZooKeeper that the members run.
+    pub fn version(&self) -> String {
+        locate_with("zookeeper", self.options.version.as_deref(), "ZOOKEEPER_VERSION")
+    }
+
     pub(super) fn write_hosts(&self) {
         let names: String = self.options.names.iter().map(|(&id, name)| format!("{} {name}\n", self.ip(id))).collect();
         self.dir.write(self.hosts_file(), &format!("127.0.0.1 localhost\n{names}"));
@@ -76,6 +81,10 @@ impl Ensemble {
             settings.entry(key.to_owned()).or_insert(value);
         };
         default("dataDir", self.data_dir(id).display().to_string());
+        // This release loses writes by itself when members catch up by a DIFF (ZOOKEEPER-4925).
+        if self.version() == "3.9.3" {
+            default("forceSnapshotSync", "true".to_owned());
+        }
         if !self.options.static_list {
             let dynamic = self.dir.write(self.conf_dir(id).join("zoo.cfg.dynamic"), &membership);
             default("dynamicConfigFile", dynamic.display().to_string());

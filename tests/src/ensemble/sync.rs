@@ -5,14 +5,21 @@ use std::fs;
 use nix::sys::stat::Mode;
 use nix::unistd::mkfifo;
 
-use super::Ensemble;
+use super::{Builder, Ensemble};
 use crate::eventually;
 
 const TRAP: &str = "currentEpoch.tmp";
 
+impl Builder {
+    /// Has the leader send its snapshot to each member that joins, as it does to one that is far behind.
+    pub fn syncs_by_snapshot(self) -> Self {
+        self.setting("forceSnapshotSync", "true")
+    }
+}
+
 impl Ensemble {
     /// Starts a member that is down, and freezes it once it has saved the leader's snapshot but not the leader's
-    /// epoch.
+    /// epoch. The ensemble needs [`Builder::syncs_by_snapshot`].
     pub async fn freeze_in_sync(&self, id: u32) {
         self.hold_in_sync(id, async || self.restart(id)).await;
         self.remove_trap(id);

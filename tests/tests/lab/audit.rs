@@ -38,7 +38,7 @@ async fn create(ensemble: &Ensemble, path: &str, data: &[u8], acls: Acls<'_>) {
 #[tokio::test]
 async fn a_neglected_ensemble_has_its_risks_named_and_the_metric_agrees() {
     let near_rollover = Ensemble::builder().property("zookeeper.testingonly.initialZxid", &0xf000_0000u32.to_string());
-    let ensemble = near_rollover.start().await;
+    let ensemble = near_rollover.version("3.9.3").start().await;
     let members = format!("--members {}", ensemble.addresses(&[1, 2, 3]));
     let (_, fresh) = audit(&members);
     assert!(is_absent(&fresh, "packet_size") && is_absent(&fresh, "logs_not_purged"), "{fresh:#}");

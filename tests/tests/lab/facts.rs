@@ -146,9 +146,9 @@ async fn acknowledged_writes_survive_a_frozen_leader_and_a_wiped_member() {
     writer.finish(&ensemble, &[1, 2, 3]).await;
 }
 
-/// Without that setting, 3.9.3 fails this (ZOOKEEPER-4925).
+/// 3.9.3 fails this unless it has `forceSnapshotSync` (ZOOKEEPER-4925).
 #[tokio::test]
-async fn with_snapshots_forced_a_member_that_caught_up_and_then_leads_passes_on_what_it_had_missed() {
+async fn a_member_that_caught_up_and_then_leads_passes_on_what_it_had_missed() {
     let ensemble = Ensemble::builder().voters(5).start().await;
     let writer = Writer::start_on(&ensemble, &[2]);
     writer.await_progress().await;

@@ -1,4 +1,4 @@
-//! What goes wrong in ZooKeeper 3.9.3 when something happens while a member syncs, and the runbooks' cures.
+//! What goes wrong in ZooKeeper when something happens while a member syncs, and the runbooks' cures.
 
 use zk_lab::{Ensemble, Program, Role, Writer, eventually};
 
@@ -7,7 +7,7 @@ use crate::autopilot::{await_history, await_looks, run, steps};
 const FOUR: [u32; 4] = [1, 2, 3, 4];
 
 async fn four_voters() -> Ensemble {
-    Ensemble::builder().voters(4).start().await
+    Ensemble::builder().voters(4).syncs_by_snapshot().start().await
 }
 
 #[tokio::test]

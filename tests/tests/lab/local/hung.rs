@@ -52,7 +52,7 @@ async fn a_frozen_member_is_restarted() {
 
 #[tokio::test]
 async fn where_the_version_may_lose_writes_the_member_that_ignores_votes_is_restarted_only_with_approval() {
-    let hosts = Hosts::start(Ensemble::builder().static_list().debuggable(), &HUNG).await;
+    let hosts = Hosts::start(Ensemble::builder().version("3.9.3").static_list().debuggable(), &HUNG).await;
     // Of two members, the one with the higher id makes the connection that they keep.
     let (lower, higher) = (hosts.followers[0], hosts.followers[1]);
     hosts.ensemble.suspend(lower, "ListenerHandler").await;
@@ -69,7 +69,7 @@ async fn where_the_version_may_lose_writes_the_member_that_ignores_votes_is_rest
 
 #[tokio::test]
 async fn a_follower_whose_log_hangs_too_does_not_spare_the_leaders_restart_its_approval() {
-    let hosts = Hosts::start(Ensemble::builder().static_list().debuggable(), &HUNG).await;
+    let hosts = Hosts::start(Ensemble::builder().version("3.9.3").static_list().debuggable(), &HUNG).await;
     for id in [hosts.leader, hosts.followers[0]] {
         hosts.ensemble.suspend(id, "SyncThread").await;
     }

@@ -25,7 +25,9 @@ impl Files {
 
     fn with_login(&self, builder: Builder, module: &str) -> Builder {
         let jaas = self.write("jaas.conf", &format!("Server {{ {module}; }};\n"));
-        builder.property("java.security.auth.login.config", &jaas).property("zookeeper.skipACL", "no")
+        let builder = builder.property("java.security.auth.login.config", &jaas);
+        // Releases after 3.9.5 refuse DIGEST-MD5 in FIPS mode, which is their default.
+        builder.property("zookeeper.skipACL", "no").property("zookeeper.fips-mode", "false")
     }
 
     /// The users `admin`, who alone may reconfigure, `app` and `other`. No authentication provider knows their scheme.

@@ -110,6 +110,13 @@ impl Install {
         self.cluster.client().request(request).await.map_err(|error| error.to_string())
     }
 
+    pub async fn patch_status(&self, path: String, status: Value) {
+        let request =
+            http::Request::patch(format!("{path}/status")).header("Content-Type", "application/merge-patch+json");
+        let request = request.body(serde_json::json!({"status": status}).to_string().into()).unwrap();
+        self.cluster.client().request::<Value>(request).await.unwrap_or_else(|error| panic!("{path}: {error}"));
+    }
+
     /// Fails while the status is of an earlier spec.
     pub async fn status(&self, name: &str) -> Result<Value, String> {
         let path = format!("/apis/zk-autopilot.dev/v1alpha1/namespaces/{NAMESPACE}/zookeeperensembles/{name}");

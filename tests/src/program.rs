@@ -132,6 +132,10 @@ impl Program {
         Usage::of(self.process.id())
     }
 
+    pub fn connections_to(&self, peer: SocketAddr) -> usize {
+        crate::usage::connections(self.process.id(), peer)
+    }
+
     pub fn is_running(&self) -> bool {
         self.process.is_running()
     }

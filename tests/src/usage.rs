@@ -1,6 +1,8 @@
 //! What a process costs, as Linux accounts for it.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 /// `/proc` counts in hundredths of a second on every architecture.
@@ -25,13 +27,29 @@ impl Usage {
             let kib = status.lines().find_map(|line| line.strip_prefix(key)?.trim().strip_suffix(" kB"));
             kib.and_then(|kib| kib.parse::<f64>().ok()).expect("a running process has memory") / 1024.0
         };
-        let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).expect("the process is running").flatten();
-        let targets = descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
         Self {
             cpu: TICK * times.map(|ticks| ticks.parse::<u32>().expect("ticks are whole numbers")).sum(),
             resident_mib: mib("VmRSS:"),
             peak_mib: mib("VmHWM:"),
-            sockets: targets.filter(|target| target.to_string_lossy().starts_with("socket:")).count(),
+            sockets: socket_inodes(pid).len(),
         }
     }
+}
+
+fn socket_inodes(pid: u32) -> BTreeSet<String> {
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).expect("the process is running").flatten();
+    let targets = descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
+    targets
+        .filter_map(|target| Some(target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.to_owned()))
+        .collect()
+}
+
+pub(crate) fn connections(pid: u32, peer: SocketAddr) -> usize {
+    let SocketAddr::V4(peer) = peer else { panic!("the lab's servers have IPv4 addresses") };
+    let peer = format!("{:08X}:{:04X}", u32::from_ne_bytes(peer.ip().octets()), peer.port());
+    let mut own = socket_inodes(pid);
+    let table = fs::read_to_string(format!("/proc/{pid}/net/tcp")).expect("the process is running");
+    let rows = table.lines().map(|line| Vec::from_iter(line.split_whitespace()));
+    // The table changes while it is read, and can show a row twice.
+    rows.filter(|row| row[2] == peer && own.remove(row[9])).count()
 }

@@ -8,7 +8,7 @@ use zk_exporter::process::{Failure, duration};
 use super::flags::{ProbeFlags, ServiceFlags, host_name, identity};
 use super::guard_flags::GuardFlags;
 use crate::layers::engine::Timing;
-use crate::layers::k8s::{HostGlob, Settings, Webhook, api, run_controller};
+use crate::layers::k8s::{HostGlob, LeaseClient, Settings, Webhook, api, run_controller};
 use crate::layers::lease::Elector;
 use crate::layers::model::Mode;
 
@@ -62,13 +62,14 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
             session_timeout: flags.lease_duration - Elector::acting_time(flags.lease_duration),
         },
     };
-    let (webhook, client) = (flags.guard.webhook()?, api::connect().await?);
+    let (webhook, config) = (flags.guard.webhook()?, api::infer_config().await?);
+    let (client, leases) = (api::connect_with(config.clone())?, LeaseClient::start(config)?);
     let (registry, stop) = flags.service.start(if webhook.is_some() { LINGER } else { Duration::ZERO }).await?;
     let guards = match webhook {
         Some((address, source)) => Webhook::start(&client, &address, source).await?.guards.clone(),
         None => Arc::default(),
     };
-    run_controller(client, settings, registry, guards, stop).await;
+    run_controller(client, leases, settings, registry, guards, stop).await;
     Ok(())
 }
 

@@ -31,5 +31,6 @@ pub async fn run(client: Client, settings: Settings, board: Arc<Board>, stop: Ca
         settings;
     let settings =
         k8s::Settings { namespaces, selector, allow_members, max_mode, identity, lease_duration, timing, alert_ttl };
-    k8s::run_controller(client, settings, board.0.clone(), Arc::default(), stop).await;
+    let leases = k8s::LeaseClient::sharing(client.clone());
+    k8s::run_controller(client, leases, settings, board.0.clone(), Arc::default(), stop).await;
 }

@@ -103,7 +103,8 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
 
     /// A panic drops the session, and so the lock. A step that it cuts off is settled like that of a dead process.
     async fn reconcile_or_restart(&mut self, stop: &CancellationToken) -> Option<Instant> {
-        if let Ok(next) = AssertUnwindSafe(self.reconcile(stop)).catch_unwind().await {
+        // An engine mostly sleeps, and should not hold the room for a step meanwhile.
+        if let Ok(next) = AssertUnwindSafe(Box::pin(self.reconcile(stop))).catch_unwind().await {
             return next;
         }
         let context = &mut self.0;

@@ -9,8 +9,6 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::api::{DynamicObject, ObjectMeta, PostParams};
-use kube::runtime::WatchStreamExt;
-use kube::runtime::watcher::{Config, watcher};
 use kube::{Api, ResourceExt};
 use tokio::sync::watch;
 use tokio::time::sleep;
@@ -18,6 +16,7 @@ use tracing::warn;
 
 use super::api::{ApiError, CALL_TIMEOUT, bounded};
 use super::inputs::spec_of;
+use super::shared::Shared;
 use crate::layers::alerts::{AlertLog, Delivery, InboxReceiver, Notice};
 use crate::layers::model::Mode;
 
@@ -26,7 +25,12 @@ const ALERTS: &str = "zk-autopilot.dev/alerts";
 /// A conflict means that another replica's write went through, so these few outlast a burst of posts to all of them.
 const ATTEMPTS: usize = 8;
 
+pub fn name(resource: &str) -> String {
+    format!("zk-alerts-{resource}")
+}
+
 pub struct AlertLease {
+    shared: Arc<Shared>,
     api: Api<Lease>,
     /// The Lease's name and owner.
     template: ObjectMeta,
@@ -38,12 +42,15 @@ pub struct AlertLease {
 }
 
 impl AlertLease {
-    pub fn new(api: Api<Lease>, template: ObjectMeta, receiver: InboxReceiver, ttl: Duration) -> Self {
-        Self { api, template, receiver, period: (ttl / 10).min(Duration::from_secs(30)), last_read: None }
+    /// The template has the namespace too.
+    pub fn new(shared: Arc<Shared>, template: ObjectMeta, receiver: InboxReceiver, ttl: Duration) -> Self {
+        let api = Api::namespaced(shared.client.clone(), template.namespace.as_deref().unwrap_or_default());
+        Self { shared, api, template, receiver, period: (ttl / 10).min(Duration::from_secs(30)), last_read: None }
     }
 
     /// Runs until the worker is dropped. It calls the API server only while the mode in force is `OnAlert`.
-    pub async fn run(mut self, mut resource: watch::Receiver<Arc<DynamicObject>>, max_mode: Mode) {
+    pub async fn run(mut self, mut resource: watch::Receiver<Arc<DynamicObject>>) {
+        let max_mode = self.shared.settings.max_mode;
         let on_alert = |it: &Arc<DynamicObject>| spec_of(it).is_ok_and(|spec| spec.mode.min(max_mode) == Mode::OnAlert);
         while resource.has_changed().is_ok() {
             let wanted = on_alert(&resource.borrow());
@@ -61,7 +68,7 @@ impl AlertLease {
 
     async fn attend(&mut self, wanted: bool) {
         if wanted {
-            return self.follow().await;
+            return Box::pin(self.follow()).await;
         }
         while let Some(delivery) = self.receiver.deliveries.recv().await {
             _ = delivery.receipt.send(Ok(false));
@@ -70,11 +77,11 @@ impl AlertLease {
 
     /// The watch only says when to read: an event does not tell how long it was under way, and a read does.
     async fn follow(&mut self) {
-        let config = Config::default().fields(&format!("metadata.name={}", self.name()));
-        let mut events = watcher(self.api.clone(), config).default_backoff().boxed();
+        let (shared, namespace) = (self.shared.clone(), self.template.namespace.as_deref().unwrap_or_default());
+        let mut events = shared.watches.leases.subscribe(namespace, self.name(), &Arc::default()).changes().boxed();
         let mut was_readable = true;
         loop {
-            let failure = self.read().await.err();
+            let failure = shared.routine.run(|| self.read()).await.err();
             if was_readable && let Some(error) = &failure {
                 warn!("cannot read the alerts in Lease {}, and will try again: {error}", self.name());
             }

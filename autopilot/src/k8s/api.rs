@@ -1,9 +1,11 @@
 //! Calls to the API server, none of which may hang.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use kube::api::{ApiResource, DynamicObject};
 use kube::{Api, Client, Config};
+use tokio::sync::Semaphore;
 use zk_exporter::process::Failure;
 
 use crate::layers::crd::ZookeeperEnsemble;
@@ -55,11 +57,33 @@ pub async fn bounded<T>(limit: Duration, call: impl Future<Output = kube::Result
     Ok(tokio::time::timeout(limit, call).await.map_err(|_| ApiError::Timeout)??)
 }
 
-pub async fn connect() -> Result<Client, Failure> {
-    let unusable = |error: &dyn std::fmt::Display| {
-        Failure::Runtime(format!("no usable Kubernetes configuration; run in a pod or set KUBECONFIG ({error})"))
-    };
-    client(Config::infer().await.map_err(|error| unusable(&error))?).map_err(|error| unusable(&error))
+/// Lets a few callers at a time through, in order. Each call takes a connection of its own, and its time limit should
+/// not run while it waits.
+#[derive(Clone)]
+pub struct Queue(Arc<Semaphore>);
+
+impl Queue {
+    pub fn new(at_once: usize) -> Self {
+        Self(Arc::new(Semaphore::new(at_once)))
+    }
+
+    /// The future of a call is large, so it is made only when its turn has come.
+    pub async fn run<F: Future>(&self, calls: impl FnOnce() -> F) -> F::Output {
+        let _turn = self.0.acquire().await;
+        Box::pin(calls()).await
+    }
+}
+
+pub async fn infer_config() -> Result<Config, Failure> {
+    Config::infer().await.map_err(unusable)
+}
+
+pub fn connect_with(config: Config) -> Result<Client, Failure> {
+    client(config).map_err(unusable)
+}
+
+fn unusable(error: impl std::fmt::Display) -> Failure {
+    Failure::Runtime(format!("no usable Kubernetes configuration; run in a pod or set KUBECONFIG ({error})"))
 }
 
 pub fn client(mut config: Config) -> kube::Result<Client> {

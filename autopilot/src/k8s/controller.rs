@@ -1,9 +1,9 @@
 //! Keeps one worker running for each `ZookeeperEnsemble`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use futures::future::{join, join_all};
@@ -15,11 +15,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::warn;
 
-use super::api;
+use super::api::{self, Queue};
 use super::api_check::check_api;
 use super::guard::Guards;
+use super::lease_client::LeaseClient;
 use super::lookup::Lookups;
 use super::shared::{Settings, Shared};
+use super::shared_watch::PAGE_SIZE;
+use super::watches::Watches;
 use super::worker::Worker;
 use crate::layers::http::Registry;
 use crate::layers::model::Key;
@@ -27,15 +30,25 @@ use crate::layers::model::Key;
 /// How long workers get to finish after SIGTERM. A pod has 30 s by default.
 const GRACE: Duration = Duration::from_secs(25);
 
+const ROUTINE_CALLS: usize = 4;
+const WEBHOOK_CHECKS: usize = 2;
+
 pub async fn run_controller(
     client: Client,
+    leases: LeaseClient,
     settings: Settings,
     registry: Arc<Registry>,
     guards: Arc<Guards>,
     stop: CancellationToken,
 ) {
+    let routine = Queue::new(ROUTINE_CALLS);
     let shared = Arc::new(Shared {
-        lookups: Lookups::new(&client),
+        lookups: Lookups::new(&client, routine.clone()),
+        watches: Watches::new(&client, !settings.namespaces.is_empty()),
+        leases,
+        routine,
+        webhook_checks: Queue::new(WEBHOOK_CHECKS),
+        last_start: Mutex::new(Instant::now()),
         client,
         settings,
         registry,
@@ -56,7 +69,8 @@ pub async fn run_controller(
 /// Follows the resources of one namespace, or of all. Its workers stop when it is dropped.
 async fn supervise(shared: &Arc<Shared>, namespace: Option<&str>, unlisted: &AtomicUsize) {
     let config = watcher::Config { label_selector: shared.settings.selector.clone(), ..Default::default() };
-    let mut events = watcher(api::ensembles(&shared.client, namespace), config).default_backoff().boxed();
+    let mut events =
+        watcher(api::ensembles(&shared.client, namespace), config.page_size(PAGE_SIZE)).default_backoff().boxed();
     let (mut workers, mut listed, mut first_list) = (BTreeMap::new(), BTreeSet::new(), true);
     while let Some(event) = events.next().await {
         match event {

@@ -36,8 +36,10 @@ pub async fn record_events(
         };
         let next = reports.wait_for(|report| oldest(report).is_some()).await.ok().and_then(|report| oldest(&report));
         let Some((taken, number)) = next else { return };
-        let event = event(&resource, &taken);
-        match bounded(CALL_TIMEOUT, api.create(&PostParams::default(), &event)).await {
+        let create = || async {
+            bounded(CALL_TIMEOUT, api.create(&PostParams::default(), &event(&resource, &taken))).await.map(drop)
+        };
+        match shared.routine.run(create).await {
             Err(error) if !error.is_conflict() => {
                 warn!("cannot record an Event: {error}");
                 if !error.is_refusal() && pause_unless_stopped(&mut reports, retry.pause()).await {

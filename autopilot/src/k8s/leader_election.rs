@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use futures::StreamExt;
+use futures::{Stream, StreamExt, stream};
 use jiff::Timestamp;
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
@@ -10,11 +10,12 @@ use kube::Api;
 use kube::api::{ObjectMeta, PostParams};
 use kube::runtime::{WatchStreamExt, watcher};
 use tokio::sync::watch;
-use tokio::time::{sleep_until, timeout};
+use tokio::time::{timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
 use super::api::{ApiError, bounded};
+use super::lease_client::LeaseClient;
 use crate::layers::lease::{Elector, Record, Tenure};
 use crate::layers::model::Retry;
 
@@ -27,6 +28,7 @@ pub struct LeaderElection {
     period: Duration,
     /// The Lease as we last wrote it, which spares a holder from reading it back.
     written: Option<Lease>,
+    has_bid: bool,
     tenure: watch::Sender<Option<Tenure>>,
     others_renewal: watch::Sender<Option<Timestamp>>,
 }
@@ -40,6 +42,7 @@ impl LeaderElection {
             elector,
             period: duration / 5,
             written: None,
+            has_bid: false,
             tenure,
             others_renewal: watch::Sender::new(None),
         }
@@ -56,21 +59,38 @@ impl LeaderElection {
     }
 
     /// Contends until `stop`, and then hands the Lease over. Nothing may act on the tenure once `stop` is cancelled.
-    pub async fn run(mut self, stop: CancellationToken) {
-        stop.run_until_cancelled(self.contend()).await;
+    pub async fn run(self, stop: CancellationToken) {
+        let changes = watcher::watch_object(self.api.clone(), self.name()).default_backoff();
+        let changes = changes.filter_map(async |change| Some(change.ok()?.as_ref().map(read)));
+        let leases = LeaseClient::sharing(self.api.clone().into_client());
+        self.run_among(changes.boxed(), leases, stop).await;
+    }
+
+    /// Like [`Self::run`], as one of many. `changes` is what a watch shows of the Lease.
+    pub(crate) async fn run_among(
+        mut self,
+        changes: impl Stream<Item = Option<Record>> + Unpin,
+        leases: LeaseClient,
+        stop: CancellationToken,
+    ) {
+        stop.run_until_cancelled(self.contend(changes, &leases)).await;
         self.publish(None);
-        if let Ok(Err(error)) = timeout(self.period.min(Duration::from_secs(2)), self.resign()).await {
+        let limit = self.period.min(Duration::from_secs(2));
+        if self.has_bid
+            && let Ok(Err(error)) = leases.renewals.run(|| timeout(limit, self.resign())).await
+        {
             warn!("cannot hand the Lease over, so it will run out: {error}");
         }
     }
 
-    async fn contend(&mut self) {
-        // The watch only says when to look. Every decision is made on a read or on our own write.
-        let mut changes = watcher::watch_object(self.api.clone(), self.name()).default_backoff().boxed();
+    /// The watch only says when to read. The Lease is taken or given up on a read or on our own write.
+    async fn contend(&mut self, changes: impl Stream<Item = Option<Record>> + Unpin, leases: &LeaseClient) {
+        let mut changes = changes.chain(stream::pending());
         let mut retry = Retry::new(self.period / 10, self.period);
         let mut failing = false;
         loop {
-            let next = match self.round().await {
+            let queue = if self.tenure.borrow().is_some() { &leases.renewals } else { &leases.bids };
+            let mut next = match queue.run(|| self.round()).await {
                 Ok(next) => {
                     retry.reset();
                     failing = false;
@@ -85,19 +105,26 @@ impl LeaderElection {
                     Instant::now() + retry.pause()
                 }
             };
-            let foreign_change = async {
-                while let Some(change) = changes.next().await {
-                    if change.is_ok_and(|lease| lease.is_none_or(|lease| !self.elector.is_ours(&read(&lease)))) {
-                        return;
+            while let Ok(Some(change)) = timeout_at(next.into(), changes.next()).await {
+                match change {
+                    Some(record) if self.elector.is_ours(&record) => {}
+                    Some(record) if record.holder.is_some() && self.tenure.borrow().is_none() => {
+                        self.others_renewal.send_replace(record.renewed);
+                        let free_at = self.elector.free_at(&record, Instant::now());
+                        next = self.next_read(free_at);
+                    }
+                    _ => {
+                        self.written = None;
+                        break;
                     }
                 }
-                std::future::pending().await
-            };
-            tokio::select! {
-                () = sleep_until(next.into()) => {}
-                () = foreign_change => self.written = None,
             }
         }
+    }
+
+    /// A standby that sees each renewal in the watch makes no call.
+    fn next_read(&self, free_at: Instant) -> Instant {
+        free_at.min(Instant::now() + 2 * self.period)
     }
 
     /// Takes, renews or observes the Lease, and returns when to do so again.
@@ -116,9 +143,13 @@ impl LeaderElection {
         }
         let record = match self.elector.consider(before.as_ref(), now, wall) {
             Ok(record) => record,
-            Err(free_at) => return Ok(free_at.min(now + self.period)),
+            Err(free_at) => return Ok(self.next_read(free_at)),
         };
-        self.written = Some(self.write(found, &record).await?);
+        self.has_bid = true;
+        let mut written = self.write(found, &record).await?;
+        // The API server keeps its own record of these if a write has none.
+        written.metadata.managed_fields = None;
+        self.written = Some(written);
         self.publish(self.elector.won(now));
         Ok(now + self.period)
     }
@@ -156,7 +187,10 @@ impl LeaderElection {
             match (before, tenure) {
                 (None, Some(_)) => info!("holding the Lease"),
                 (Some(_), None) => info!("no longer holding the Lease"),
-                (before, _) => return tenure.is_some() && before.is_some_and(|before| !before.holds(Instant::now())),
+                (Some(before), Some(_)) if !before.holds(Instant::now()) => {
+                    warn!("the Lease was renewed late, so no step could be taken meanwhile");
+                }
+                _ => return false,
             }
             true
         });
@@ -167,7 +201,7 @@ impl LeaderElection {
     }
 }
 
-fn read(lease: &Lease) -> Record {
+pub(super) fn read(lease: &Lease) -> Record {
     let spec = lease.spec.clone().unwrap_or_default();
     Record {
         holder: spec.holder_identity.filter(|holder| !holder.is_empty()),

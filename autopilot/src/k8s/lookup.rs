@@ -11,29 +11,31 @@ use k8s_openapi::api::core::v1::Node;
 use kube::api::PostParams;
 use kube::{Api, Client, ResourceExt};
 
-use super::api::{CALL_TIMEOUT, bounded};
+use super::api::{CALL_TIMEOUT, Queue, bounded};
 use crate::layers::model::Grant;
 
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
 pub struct Lookups {
     client: Client,
+    queue: Queue,
     zones: Cache<String>,
     names: Cache<Vec<IpAddr>>,
     grants: Cache<bool>,
 }
 
 impl Lookups {
-    pub fn new(client: &Client) -> Self {
+    pub fn new(client: &Client, queue: Queue) -> Self {
         let (zones, names, grants) = Default::default();
-        Self { client: client.clone(), zones, names, grants }
+        Self { client: client.clone(), queue, zones, names, grants }
     }
 
     /// `None` also where we may not read nodes.
     pub fn zone(&self, node: &str) -> Option<String> {
-        let (nodes, name) = (Api::<Node>::all(self.client.clone()), node.to_owned());
+        let (nodes, name, queue) = (Api::<Node>::all(self.client.clone()), node.to_owned(), self.queue.clone());
         self.zones.get(node, |_| Duration::from_secs(600), async move {
-            bounded(CALL_TIMEOUT, nodes.get_metadata(&name)).await.ok()?.labels().get(ZONE_LABEL).cloned()
+            let node = queue.run(|| bounded(CALL_TIMEOUT, nodes.get_metadata(&name))).await;
+            node.ok()?.labels().get(ZONE_LABEL).cloned()
         })
     }
 
@@ -59,8 +61,9 @@ impl Lookups {
         let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
         let (reviews, review) = (Api::all(self.client.clone()), SelfSubjectAccessReview { spec, ..Default::default() });
         let life = |granted: Option<&bool>| Duration::from_secs(if granted == Some(&true) { 300 } else { 10 });
+        let (queue, params) = (self.queue.clone(), PostParams::default());
         self.grants.get(&format!("{namespace}/{}", grant.resource), life, async move {
-            Some(bounded(CALL_TIMEOUT, reviews.create(&PostParams::default(), &review)).await.ok()?.status?.allowed)
+            Some(queue.run(|| bounded(CALL_TIMEOUT, reviews.create(&params, &review))).await.ok()?.status?.allowed)
         })
     }
 }

@@ -15,6 +15,7 @@ use zk_exporter::discover::Address;
 use zk_exporter::membership::Membership;
 use zk_exporter::timeline::Timeline;
 
+use super::api;
 use super::api::{CALL_TIMEOUT, REQUEST_LIFETIME, bounded};
 use super::desired::desired_state;
 use super::evict::Evictor;
@@ -22,11 +23,10 @@ use super::inputs::{Inputs, ResourceState, spec_of, status_of, stops_of};
 use super::layout::STOPPED;
 use super::leader_election::LeaderElection;
 use super::object_watch::{Lookup, ObjectWatch};
-use super::secrets::SecretData;
+use super::secrets::{SecretData, read_secret};
 use super::shared::Shared;
 use super::status_update::update_status;
 use super::workload::{ClusterFacts, Source, Workload, pravega, read_workload};
-use super::{api, secrets};
 use crate::layers::alerts::AlertState;
 use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus, FindingStatus, RECOVERY};
 use crate::layers::engine::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED};
@@ -89,12 +89,21 @@ impl KubernetesPlatform {
         }
     }
 
-    /// Watches what the spec names, and nothing else.
+    /// Subscribes to what the spec names, and nothing else.
     fn follow(&mut self, spec: &EnsembleSpec) {
-        let (client, namespace) = (&self.shared.client, &self.namespace);
-        let workload = |name: String, lookups| Source::new(client, namespace, &name).follow(lookups);
-        let secret = |name, lookups| secrets::follow(Api::namespaced(client.clone(), namespace), name, lookups);
-        let cluster = |name, lookups| pravega::follow(pravega::clusters(client, namespace), name, lookups);
+        let (shared, namespace) = (&self.shared, &self.namespace);
+        let workload =
+            |name: String, lookups| Source::new(&shared.client, namespace, &name).follow(shared.clone(), lookups);
+        let secret = |name: String, lookups| {
+            let (shared, api) = (shared.clone(), Api::namespaced(shared.client.clone(), namespace));
+            let secret = shared.watches.secrets.subscribe(namespace, &name, &Arc::default());
+            async move { shared.follow(secret, || read_secret(&api, &name), lookups).await }
+        };
+        let cluster = |name: String, lookups| {
+            let (shared, api) = (shared.clone(), pravega::clusters(&shared.client, namespace));
+            let cluster = shared.watches.clusters.subscribe(namespace, &name, &Arc::default());
+            async move { shared.follow(cluster, || pravega::read(&api, &name), lookups).await }
+        };
         self.workload.follow(spec.set_name(), workload);
         self.cluster.follow(spec.cluster_name(), cluster);
         self.tls_secret.follow(spec.tls.as_ref().and_then(|tls| tls.secret_name.as_deref()), secret);

@@ -38,9 +38,9 @@ impl PravegaCondition {
         stop.run_until_cancelled(self.keep_up(&mut mirrored)).await;
         // A condition that nobody keeps true is worse than none.
         if let Some(name) = mirrored
-            && self.is_deleted().await
+            && self.shared.routine.run(|| self.is_deleted()).await
         {
-            _ = self.write(&name, None).await;
+            _ = self.shared.routine.run(|| self.write(&name, None)).await;
         }
     }
 
@@ -48,7 +48,10 @@ impl PravegaCondition {
         let mut retry = Retry::new(Duration::from_millis(200), RECHECK);
         loop {
             let (wanted, holds) = (image(&self.resource.borrow_and_update()), holds(&self.tenure.borrow_and_update()));
-            let written = if holds { self.reflect(wanted.as_ref(), mirrored).await } else { Ok(()) };
+            let written = match holds && (wanted.is_some() || mirrored.is_some()) {
+                true => self.shared.routine.run(|| self.reflect(wanted.as_ref(), mirrored)).await,
+                false => Ok(()),
+            };
             let pause = match written {
                 Ok(()) => {
                     retry.reset();

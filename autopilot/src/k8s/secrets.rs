@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use futures::StreamExt;
 use k8s_openapi::api::core::v1::Secret;
 use kube::Api;
 use kube::api::ListParams;
-use kube::runtime::WatchStreamExt;
-use kube::runtime::watcher::{Config, Event, watcher};
 use zk_exporter::access::{Digest, Scheme, Tls, TlsMaterial};
 
-use super::api::{CALL_TIMEOUT, bounded, explain};
-use super::object_watch::{Lookup, LookupSender};
+use super::api::{CALL_TIMEOUT, bounded};
+use super::object_watch::Lookup;
 use crate::layers::crd::TlsSpec;
 use crate::layers::model::{Wait, wait_reasons};
 
@@ -21,7 +18,7 @@ wait_reasons! {
 }
 
 /// Whoever may write a resource must not thereby be able to have any Secret of its namespace sent somewhere.
-const LABEL: &str = "zk-autopilot.dev/credentials=true";
+pub const LABEL: &str = "zk-autopilot.dev/credentials=true";
 
 /// It has no `Debug`, so it cannot be logged.
 #[derive(Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -37,23 +34,6 @@ pub async fn read_secret(api: &Api<Secret>, name: &str) -> Lookup<SecretData> {
     let params = ListParams::default().fields(&format!("metadata.name={name}")).labels(LABEL);
     let found = bounded(CALL_TIMEOUT, api.list(&params)).await.map_err(|error| error.to_string())?;
     Ok(found.items.into_iter().next().map(SecretData::from))
-}
-
-/// The API server applies the label, so a Secret without it never reaches this process.
-pub async fn follow(api: Api<Secret>, name: String, lookups: LookupSender<SecretData>) {
-    let config = Config::default().fields(&format!("metadata.name={name}")).labels(LABEL);
-    let mut events = watcher(api, config).default_backoff().boxed();
-    let mut listed = None;
-    while let Some(event) = events.next().await {
-        match event {
-            Ok(Event::Init) => listed = None,
-            Ok(Event::InitApply(secret)) => listed = Some(secret.into()),
-            Ok(Event::InitDone) => lookups.publish(Ok(listed.take())),
-            Ok(Event::Apply(secret)) => lookups.publish(Ok(Some(secret.into()))),
-            Ok(Event::Delete(_)) => lookups.publish(Ok(None)),
-            Err(error) => lookups.publish(Err(explain(&error))),
-        }
-    }
 }
 
 fn unusable(name: &str, problem: impl std::fmt::Display) -> Wait {

@@ -50,11 +50,10 @@ impl StatusWriter {
         let mut retry = Retry::new(Duration::from_millis(200), Duration::from_secs(10));
         loop {
             let last = self.reports.has_changed().is_err();
-            let report = self.reports.borrow_and_update().clone().map(|report| self.shared.registry.annotate(report));
-            let written = match &report {
-                Some(report) => self.write_status(report).await,
-                None => Ok(()),
-            };
+            let (cached, routine) = (self.resource.borrow_and_update().clone(), self.shared.routine.clone());
+            let is_outdated = self.revised(&cached).is_some();
+            drop(cached);
+            let written = if is_outdated { routine.run(|| self.write_status()).await } else { Ok(()) };
             match written {
                 _ if last => return,
                 Ok(()) => {
@@ -75,16 +74,13 @@ impl StatusWriter {
         }
     }
 
-    async fn write_status(&mut self, report: &Report) -> Result<(), ApiError> {
-        let cached = self.resource.borrow_and_update().clone();
-        if self.revised(&cached, report).is_none() {
-            return Ok(());
-        }
+    async fn write_status(&mut self) -> Result<(), ApiError> {
+        let cached = self.resource.borrow().clone();
         // The cache may not have our own last write yet, so the decision is made again on the object itself.
         let api = api::ensembles(&self.shared.client, cached.namespace().as_deref());
         let live = bounded(CALL_TIMEOUT, api.get_opt(&cached.name_any())).await?;
         let Some(mut live) = live.filter(|live| live.uid() == cached.uid()) else { return Ok(()) };
-        let Some(status) = self.revised(&live, report) else { return Ok(()) };
+        let Some(status) = self.revised(&live) else { return Ok(()) };
         live.data["status"] = serde_json::to_value(status).map_err(kube::Error::SerdeError)?;
         let written =
             bounded(CALL_TIMEOUT, api.replace_status(&cached.name_any(), &PostParams::default(), &live)).await?;
@@ -101,7 +97,8 @@ impl StatusWriter {
     }
 
     /// The status to write, if we hold the Lease and it differs from the one in `resource`.
-    fn revised(&self, resource: &DynamicObject, report: &Report) -> Option<EnsembleStatus> {
+    fn revised(&mut self, resource: &DynamicObject) -> Option<EnsembleStatus> {
+        let report = &self.shared.registry.annotate(self.reports.borrow_and_update().clone()?);
         self.tenure.borrow().filter(|tenure| tenure.holds(Instant::now()))?;
         let stored = status_of(resource);
         let identity = &self.shared.settings.identity;

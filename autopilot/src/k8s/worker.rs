@@ -1,19 +1,20 @@
 //! The task that looks after one resource. Each has its own, so a broken ensemble stalls no other.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
-use futures::FutureExt;
-use futures::future::{OptionFuture, join};
+use futures::future::{OptionFuture, join, join3, join5};
+use futures::{FutureExt, StreamExt};
 use kube::api::{ApiResource, DynamicObject, ObjectMeta};
 use kube::{Api, Resource, ResourceExt};
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
-use super::alert_lease::AlertLease;
+use super::alert_lease::{self, AlertLease};
 use super::events::record_events;
 use super::guard::Guard;
 use super::inputs::status_of;
@@ -32,6 +33,10 @@ use crate::layers::lease::lease_name;
 use crate::layers::model::{Key, Retry};
 use crate::layers::zookeeper::LiveClient;
 
+/// Workers begin this far apart, and keep that distance. A fleet whose probes all ran at once would need their sockets
+/// and replies all at once.
+const SPACING: Duration = Duration::from_millis(10);
+
 /// Dropping it stops the task and takes the ensemble out of the registry.
 pub struct Worker {
     shared: Arc<Shared>,
@@ -47,10 +52,15 @@ impl Worker {
             (resource.subscribe(), stop.clone().drop_guard(), tracing::error_span!("pilot", ensemble = %key));
         let start = {
             let (shared, key, stop) = (shared.clone(), key.clone(), stop.clone());
-            move || work(&shared, &key, &watched, &stop)
+            move || Box::pin(work(&shared, &key, &watched, &stop))
         };
-        let mut running = start();
+        let (mut running, mut begin) = (start(), shared.last_start.lock().unwrap_or_else(PoisonError::into_inner));
+        *begin = Instant::now().max(*begin + SPACING);
+        let turn = tokio::time::sleep_until((*begin).into());
         let supervise = async move {
+            if stop.run_until_cancelled(turn).await.is_none() {
+                return;
+            }
             let mut retry = Retry::new(Duration::from_secs(1), Duration::from_secs(300));
             // The engine survives its own panics. One of another task costs the Lease, and an alert covers that.
             while AssertUnwindSafe(running).catch_unwind().await.is_err() {
@@ -92,19 +102,23 @@ fn work(
         (&shared.settings, resource.borrow().clone(), ApiResource::erase::<ZookeeperEnsemble>(&()));
     let lease = |name| ObjectMeta {
         name: Some(name),
+        namespace: object.namespace(),
         owner_references: object.owner_ref(&kind).map(|owner| vec![owner]),
         ..ObjectMeta::default()
     };
-    let leases = Api::namespaced(shared.client.clone(), &object.namespace().unwrap_or_default());
     let alerts = settings.alert_ttl.map(|ttl| {
         let (inbox, receiver) = Inbox::channel(ttl);
-        let alert_lease = AlertLease::new(leases.clone(), lease(format!("zk-alerts-{}", key.name)), receiver, ttl);
-        (inbox, alert_lease.run(resource.clone(), settings.max_mode))
+        let alert_lease = AlertLease::new(shared.clone(), lease(alert_lease::name(&key.name)), receiver, ttl);
+        (inbox, alert_lease.run(resource.clone()))
     });
     let (inbox, alert_lease) = alerts.unzip();
     let alerts = inbox.as_ref().map(|inbox| inbox.alarm.clone()).unwrap_or_default();
-    let election =
-        LeaderElection::new(leases, lease(lease_name(&key.name)), settings.identity.clone(), settings.lease_duration);
+    let (leases, namespace, name) =
+        (shared.leases.clone(), object.namespace().unwrap_or_default(), lease_name(&key.name));
+    let changes = shared.watches.leases.subscribe(&namespace, &name, &Arc::default()).changes();
+    let changes = changes.map(|change| change.map(|(record, _)| record)).boxed();
+    let api = Api::namespaced(leases.client.clone(), &namespace);
+    let election = LeaderElection::new(api, lease(name), settings.identity.clone(), settings.lease_duration);
     let platform = KubernetesPlatform::new(shared.clone(), resource.clone(), &election, alerts);
     let (client, survey) = LiveClient::sharing();
     let engine = Engine::new(platform, client, settings.timing);
@@ -134,25 +148,25 @@ fn work(
     shared.registry.register(key.clone(), registration);
     shared.guards.register(key.clone(), guard.clone());
 
-    let check = shared.guards.is_served().then_some(async move { guard.check_reachability().await });
+    let checks = shared.webhook_checks.clone();
+    let check = shared.guards.is_served().then_some(async move { guard.check_reachability(&checks).await });
     let stops = Box::pin(join(keeper, OptionFuture::from(check)));
 
     let (stop, done) = (stop.clone(), CancellationToken::new());
-    async move {
-        // The Lease is handed over only once the last step has been sent and recorded.
-        let act = async {
-            // A task of its own, since a debug build would run its probes on top of the engine's frames.
-            let mut stops = AbortOnDropHandle::new(tokio::spawn(stops.in_current_span()));
-            let stops = async {
-                if let Some(Err(error)) = stop.run_until_cancelled(&mut stops).await
-                    && let Ok(panic) = error.try_into_panic()
-                {
-                    std::panic::resume_unwind(panic);
-                }
-            };
-            tokio::join!(engine.run(stop.clone()), status.run(), events, condition.run(stop.clone()), stops);
-            done.cancel();
-        };
-        tokio::join!(act, election.run(done.clone()), OptionFuture::from(alert_lease));
+    // The Lease is handed over only once the last step has been sent and recorded.
+    let election = as_task(leases.runtime.clone(), Box::pin(election.run_among(changes, leases, done.clone())));
+    // A task of its own, since a debug build would run its probes on top of the engine's frames.
+    let stops = stop.clone().run_until_cancelled_owned(as_task(Handle::current(), stops));
+    let act =
+        join5(engine.run(stop.clone()), status.run(), events, condition.run(stop), stops).map(move |_| done.cancel());
+    join3(act, election, OptionFuture::from(alert_lease)).map(drop)
+}
+
+/// The task begins when this is first polled and ends when this is dropped. Its panic is ours.
+async fn as_task(runtime: Handle, work: impl Future<Output: Send> + Send + 'static) {
+    if let Err(error) = AbortOnDropHandle::new(runtime.spawn(work.in_current_span())).await
+        && let Ok(panic) = error.try_into_panic()
+    {
+        std::panic::resume_unwind(panic);
     }
 }

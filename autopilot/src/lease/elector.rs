@@ -108,7 +108,8 @@ impl Elector {
             && self.bid.is_some_and(|bid| record.acquired == Some(bid.acquired))
     }
 
-    fn free_at(&mut self, record: &Record, now: Instant) -> Instant {
+    /// Takes in another's record, and gives the time at which it runs out unless it changes.
+    pub(crate) fn free_at(&mut self, record: &Record, now: Instant) -> Instant {
         let since = self.seen.take().filter(|(seen, _)| seen == record).map_or(now, |(_, since)| since);
         self.seen = Some((record.clone(), since));
         if record.holder.is_some() { since + record.duration } else { now }

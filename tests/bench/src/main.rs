@@ -6,8 +6,9 @@
 //! - `scrape`: the median of 2,000 fresh scrapes with `--metrics.set all`. The floor sends the same twelve words at
 //!   once and discards the replies. The peer opens only six connections, since it asks each member two words.
 //! - `fleet`: ensembles of five replaying members, each scraped every 15 s.
-//! - `controller`: 200 StatefulSets of three replaying pods, watched for a minute. Each resource has its own watches
-//!   and Lease, so memory, sockets and renewals grow with their number.
+//! - `controller` and `large-controller`: 500 and 2,000 StatefulSets of three replaying pods with their claims, in one
+//!   namespace of a real API server, whose etcd does not sync. The peak of memory covers the start. Connections are
+//!   counted every few seconds. The repair is of a real ensemble, and gives two observers their votes.
 //! - `step` and `status`: seven rounds each on real servers, with a probe every 5 s.
 //! - `guard`: 200 evictions, including the TLS handshake, reading the pods, the probe and writing the record.
 
@@ -17,6 +18,7 @@ mod fleet;
 mod guard;
 mod reaction;
 mod replay;
+mod resources;
 mod scrape;
 
 use std::path::PathBuf;
@@ -29,6 +31,7 @@ enum Bench {
     Scrape,
     Fleet,
     Controller,
+    LargeController,
     Step,
     Status,
     Guard,
@@ -54,7 +57,8 @@ async fn main() {
         match bench {
             Bench::Scrape => scrape::run(peer.as_deref()).await,
             Bench::Fleet => fleet::run().await,
-            Bench::Controller => controller::run().await,
+            Bench::Controller => controller::on_defaults().await,
+            Bench::LargeController => controller::large().await,
             Bench::Step => reaction::steps().await,
             Bench::Status => reaction::status().await,
             Bench::Guard => guard::run().await,

@@ -65,7 +65,7 @@ pub async fn steps() {
 }
 
 /// When the config came to have this many voters.
-async fn committed(client: &Client, voters: usize) -> Instant {
+pub async fn committed(client: &Client, voters: usize) -> Instant {
     loop {
         let (config, _, watch) = client.get_and_watch_data("/zookeeper/config").await.expect("the config can be read");
         if String::from_utf8_lossy(&config).matches(":participant").count() == voters {

@@ -71,6 +71,11 @@ impl Cluster {
         self.client.clone()
     }
 
+    /// Of the API server.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// An administrator's kubeconfig.
     pub fn kubeconfig(&self) -> &Path {
         &self.kubeconfig

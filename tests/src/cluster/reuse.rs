@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Cluster, connect};
 
 /// A scenario that changes any of these leaves its cluster to no other.
-const CLUSTER_WIDE: [&str; 9] = [
+const CLUSTER_WIDE: [&str; 10] = [
     "api/v1/namespaces",
     "api/v1/nodes",
     "api/v1/persistentvolumes",
@@ -17,6 +17,7 @@ const CLUSTER_WIDE: [&str; 9] = [
     "apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
     "apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies",
     "apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings",
+    "apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations",
     "api/v1/serviceaccounts",
 ];
 

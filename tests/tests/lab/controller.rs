@@ -257,7 +257,7 @@ async fn short_pod_names_are_followed_and_neither_broken_watches_nor_refused_eve
     install.cluster.create_pod(NAMESPACE, "zk", 2, ensemble.ip(3)).await;
     assert_eq!(install.await_waiting("orders", "nothing_to_do").await["healthyVoters"], 3);
     assert!(ensemble.committed().await.lines[2].starts_with("server.3=zk-2.zk-headless:2888"));
-    assert!(["cannot watch StatefulSet", "cannot record an Event"].iter().all(|part| controller.log().contains(part)));
+    assert!(["cannot watch pods", "cannot record an Event"].iter().all(|part| controller.log().contains(part)));
 }
 
 #[tokio::test]

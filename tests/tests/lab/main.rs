@@ -29,6 +29,7 @@ mod local;
 mod local_sessions;
 mod logs;
 mod manual;
+mod many_resources;
 mod member_files;
 mod mend;
 mod misread;

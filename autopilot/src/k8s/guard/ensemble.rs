@@ -11,6 +11,7 @@ use super::health::{Reachability, health};
 use super::refusals::record_refusal;
 use super::review::{Answer, Deleter, Operation, Request};
 use crate::layers::crd::{DisruptionGuard, EnsembleStatus};
+use crate::layers::k8s::api::Queue;
 use crate::layers::k8s::inputs::{denies, guard_of, recovering, spec_of, stops_of};
 use crate::layers::k8s::layout::STOPPED;
 use crate::layers::k8s::status_update::update_status;
@@ -33,8 +34,8 @@ impl Guard {
     }
 
     /// Keeps finding out whether the API server reaches the webhook.
-    pub async fn check_reachability(&self) {
-        self.reachability.check(&self.observer).await;
+    pub async fn check_reachability(&self, queue: &Queue) {
+        self.reachability.check(&self.observer, queue).await;
     }
 
     pub fn health(&self) -> Option<GuardHealth> {

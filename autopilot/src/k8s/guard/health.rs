@@ -8,7 +8,7 @@ use kube::api::{DynamicObject, PostParams};
 
 use super::review::{Answer, CHECK_MANAGER};
 use crate::layers::crd::{ALLOW_DISRUPTION, DisruptionGuard, allows_disruption};
-use crate::layers::k8s::api::{CALL_TIMEOUT, bounded};
+use crate::layers::k8s::api::{CALL_TIMEOUT, Queue, bounded};
 use crate::layers::k8s::inputs::guard_of;
 use crate::layers::k8s::layout::STOPPED;
 use crate::layers::k8s::stops::Observer;
@@ -33,18 +33,22 @@ impl Reachability {
     }
 
     /// While the guard is on, sends a dry run that only the webhook refuses.
-    pub async fn check(&self, observer: &Observer) {
+    pub async fn check(&self, observer: &Observer, queue: &Queue) {
         let (mut resource, mut retry) = (observer.resource.clone(), Retry::new(Duration::from_millis(250), PERIOD / 3));
         let params = PostParams { dry_run: true, field_manager: Some(CHECK_MANAGER.to_owned()) };
         loop {
-            let is_on = resource.wait_for(|it| guard_of(it) != DisruptionGuard::Disabled).await.map(|it| it.clone());
-            let Ok(cached) = is_on else { return };
-            let (api, name) = (observer.ensembles(), cached.name_any());
-            let result = match bounded(CALL_TIMEOUT, api.replace_status(&name, &params, &*cached)).await {
+            if resource.wait_for(|it| guard_of(it) != DisruptionGuard::Disabled).await.is_err() {
+                return;
+            }
+            let dry_run = || async {
+                let (api, cached) = (observer.ensembles(), observer.resource.borrow().clone());
+                bounded(CALL_TIMEOUT, api.replace_status(&cached.name_any(), &params, &*cached)).await.map(drop)
+            };
+            let result = match queue.run(dry_run).await {
                 Err(error) if error.to_string().contains(REACHED) => Some(Ok(())),
                 Err(error) if error.is_conflict() => None,
                 Err(error) => Some(Err(format!("The check of the webhook failed: {error}."))),
-                Ok(_) => {
+                Ok(()) => {
                     Some(Err("The API server does not reach the webhook. Look at its ValidatingWebhookConfiguration, \
                                    its certificate, and any network policy."
                         .to_owned()))

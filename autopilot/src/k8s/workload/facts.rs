@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::pod::PodFacts;
+use super::pod::{PodFacts, PodFields};
 use super::set::SetFacts;
 use crate::layers::model::Claim;
 
@@ -19,6 +19,13 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// Leaves out the pods and claims that are not the set's.
+    pub(super) fn new(set: SetFacts, pods: Vec<PodFields>, claims: Vec<Claim>) -> Self {
+        let pods = pods.into_iter().filter(|pod| pod.matches(&set.selector)).filter_map(|pod| pod.facts_in(&set));
+        let place = |claim: Claim| Some(((set.claim_ordinal(&claim.name)?, claim.name.clone()), claim));
+        Self { pods: pods.collect(), claims: claims.into_iter().filter_map(place).collect(), set }
+    }
+
     /// Whether the StatefulSet's controller has a reason to delete the pod. Before its status has caught up, it may.
     pub fn is_due_for_deletion(&self, facts: &PodFacts) -> bool {
         let set = &self.set;

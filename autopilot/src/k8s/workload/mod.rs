@@ -15,7 +15,7 @@ mod tests;
 
 pub use deployer::{Deployer, FOREIGN_DEPLOYER};
 pub use facts::Workload;
-pub use pod::PodFacts;
+pub use pod::{POD_NAME_LABEL, PodFacts, PodFields};
 pub use pravega::ClusterFacts;
-pub use set::{SetFacts, set_of};
+pub use set::{SetFacts, claim_of, set_of};
 pub use source::{Source, read_workload};

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
+use kube::core::{Selector, SelectorExt};
 
 use super::exit_cause::ExitCause;
 use super::set::SetFacts;
@@ -11,6 +12,9 @@ use crate::layers::k8s::lookup::ZONE_LABEL;
 use crate::layers::model::{Exit, Pod, Storage};
 
 use k8s_openapi::api::core::v1 as core;
+
+/// A StatefulSet's controller gives it to each of its pods.
+pub const POD_NAME_LABEL: &str = "statefulset.kubernetes.io/pod-name";
 
 /// How long after the end of its grace period a pod that is still there counts as stuck.
 const STUCK_AFTER: SignedDuration = SignedDuration::from_mins(2);
@@ -59,56 +63,102 @@ impl PodFacts {
     }
 }
 
-impl SetFacts {
-    /// The facts of a pod that the selector matched, if it is one of this set's.
-    pub fn pod(&self, object: &core::Pod) -> Option<(u32, PodFacts)> {
-        let (name, status) = (object.name_any(), object.status.clone().unwrap_or_default());
-        let ordinal = self.ordinal(&name)?;
+/// All that is kept of a pod. Which of its containers runs ZooKeeper is known only with its StatefulSet.
+#[derive(Clone, PartialEq, Eq)]
+pub struct PodFields {
+    /// As `key=value,key=value`, since a map of them would be larger than the rest. Neither part can hold those signs.
+    labels: Box<str>,
+    facts: PodFacts,
+    containers: Box<[ContainerFields]>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+struct ContainerFields {
+    name: String,
+    restarts: u32,
+    last_exit: Option<Exit>,
+    exited: Option<Exited>,
+    /// Each path, with the name of the claim behind it or else its kind of storage.
+    mounts: Box<[(String, Result<String, Storage>)]>,
+}
+
+impl PodFields {
+    pub fn of(object: &core::Pod) -> Option<Self> {
+        let (no_spec, no_status) = Default::default();
+        let (spec, status) = (object.spec.as_ref().unwrap_or(&no_spec), object.status.as_ref().unwrap_or(&no_status));
         // A pod that has ended still shows its address, which another pod may have by now.
         let ended = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
-        let container = status.container_statuses.iter().flatten().find(|it| it.name == self.container);
         let pod = Pod {
-            name,
-            ordinal,
+            name: object.name_any(),
             uid: object.uid()?,
             ready: status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True"),
             terminating: object.metadata.deletion_timestamp.is_some(),
             ip: if ended { None } else { status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()) },
-            node: object.spec.as_ref().and_then(|spec| spec.node_name.clone()),
+            node: spec.node_name.clone(),
             zone: object.labels().get(ZONE_LABEL).cloned(),
-            waiting: waiting(&status),
-            restarts: container.map_or(0, |container| container.restart_count.unsigned_abs()),
-            last_exit: container.and_then(last_exit),
-            mounts: object.spec.as_ref().map(|spec| self.mounts(spec, ordinal)).unwrap_or_default(),
+            waiting: waiting(status),
+            ..Pod::default()
         };
         let is_false = |kind| status.conditions.iter().flatten().any(|it| it.type_ == kind && it.status != "True");
         let facts = PodFacts {
             revision: object.labels().get("controller-revision-hash").cloned(),
             created: object.creation_timestamp().map(|time| time.0),
             deadline: object.metadata.deletion_timestamp.as_ref().map(|time| time.0),
-            exited: container.and_then(exited),
+            exited: None,
             is_unreachable: is_false("Ready") && !is_false("ContainersReady"),
             allows_disruption: allows_disruption(object),
             pod,
         };
-        Some((ordinal, facts))
+        let container = |container: &core::Container| {
+            let status = status.container_statuses.iter().flatten().find(|it| it.name == container.name);
+            let mount = |mount: &core::VolumeMount| (mount.mount_path.clone(), claim_behind(spec, &mount.name));
+            ContainerFields {
+                name: container.name.clone(),
+                restarts: status.map_or(0, |status| status.restart_count.unsigned_abs()),
+                last_exit: status.and_then(last_exit),
+                exited: status.and_then(exited),
+                mounts: container.volume_mounts.iter().flatten().map(mount).collect(),
+            }
+        };
+        let labels = object.labels().iter().map(|(key, value)| format!("{key}={value}")).join(",").into();
+        Some(Self { labels, facts, containers: spec.containers.iter().map(container).collect() })
     }
 
-    fn mounts(&self, spec: &core::PodSpec, ordinal: u32) -> Vec<(String, Storage)> {
-        let storage = |volume: &core::Volume| match &volume.persistent_volume_claim {
-            Some(claim) if self.claim_ordinal(&claim.claim_name) == Some(ordinal) => Storage::Templated,
-            Some(_) => Storage::Fixed,
-            // A hostPath stays on its node, and the next pod may not.
-            None if volume.nfs.is_some() => Storage::Fixed,
-            None => Storage::Ephemeral,
-        };
-        let container = spec.containers.iter().filter(|container| container.name == self.container);
-        let mount = |mount: &core::VolumeMount| {
-            let volume = spec.volumes.iter().flatten().find(|volume| volume.name == mount.name);
-            (mount.mount_path.clone(), volume.map_or(Storage::Ephemeral, storage))
-        };
-        container.flat_map(|container| container.volume_mounts.iter().flatten()).map(mount).collect()
+    pub(super) fn matches(&self, selector: &Selector) -> bool {
+        let labels = self.labels.split(',').filter_map(|label| label.split_once('='));
+        selector.matches(&labels.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
     }
+
+    /// With its ordinal, if its name is that of one of the set's pods.
+    pub(super) fn facts_in(self, set: &SetFacts) -> Option<(u32, PodFacts)> {
+        let (ordinal, mut facts) = (set.ordinal(&self.facts.pod.name)?, self.facts);
+        facts.pod.ordinal = ordinal;
+        if let Some(container) = self.containers.into_iter().find(|it| it.name == set.container) {
+            let storage = |claim: Result<String, Storage>| match claim {
+                Ok(claim) if set.claim_ordinal(&claim) == Some(ordinal) => Storage::Templated,
+                Ok(_) => Storage::Fixed,
+                Err(storage) => storage,
+            };
+            facts.pod.mounts = container.mounts.into_iter().map(|(path, claim)| (path, storage(claim))).collect();
+            (facts.pod.restarts, facts.pod.last_exit) = (container.restarts, container.last_exit);
+            facts.exited = container.exited;
+        }
+        Some((ordinal, facts))
+    }
+}
+
+impl SetFacts {
+    /// The facts of a pod, if its name is that of one of this set's.
+    pub fn pod(&self, object: &core::Pod) -> Option<(u32, PodFacts)> {
+        PodFields::of(object)?.facts_in(self)
+    }
+}
+
+fn claim_behind(spec: &core::PodSpec, volume: &str) -> Result<String, Storage> {
+    let volume = spec.volumes.iter().flatten().find(|it| it.name == volume).ok_or(Storage::Ephemeral)?;
+    // A hostPath stays on its node, and the next pod may not.
+    let otherwise = if volume.nfs.is_some() { Storage::Fixed } else { Storage::Ephemeral };
+    volume.persistent_volume_claim.as_ref().map(|claim| claim.claim_name.clone()).ok_or(otherwise)
 }
 
 /// A back-off's message has a growing time in it, and is left out so that the status stays still.

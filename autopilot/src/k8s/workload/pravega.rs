@@ -1,14 +1,11 @@
-//! Reads and watches one ZookeeperCluster of pravega's operator. Its CRD need not be installed.
+//! Reads one ZookeeperCluster of pravega's operator. Its CRD need not be installed.
 
-use futures::StreamExt;
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind};
-use kube::runtime::WatchStreamExt;
-use kube::runtime::watcher::watch_object;
 use kube::{Api, Client};
 
 use crate::layers::crd::DEFAULT_CLUSTER_DOMAIN;
 use crate::layers::k8s::api::{CALL_TIMEOUT, bounded};
-use crate::layers::k8s::object_watch::{Lookup, LookupSender};
+use crate::layers::k8s::object_watch::Lookup;
 
 pub const GROUP: &str = "zookeeper.pravega.io";
 pub const KIND: &str = "ZookeeperCluster";
@@ -53,16 +50,5 @@ pub async fn read(api: &Api<DynamicObject>, name: &str) -> Lookup<ClusterFacts> 
         Ok(cluster) => Ok(Some(ClusterFacts::of(&cluster))),
         Err(error) if error.code() == Some(404) => Ok(None),
         Err(error) => Err(error.to_string()),
-    }
-}
-
-/// Keeps `lookups` current for ever. Without the CRD the watch fails, and is tried again until it is there.
-pub async fn follow(api: Api<DynamicObject>, name: String, lookups: LookupSender<ClusterFacts>) {
-    let mut changes = watch_object(api.clone(), &name).default_backoff().boxed();
-    while let Some(change) = changes.next().await {
-        lookups.publish(match change {
-            Ok(found) => Ok(found.as_ref().map(ClusterFacts::of)),
-            Err(_) => read(&api, &name).await,
-        });
     }
 }

@@ -24,7 +24,7 @@ pub struct SetFacts {
     pub ordinals: Range<u32>,
     /// The container ports that have names.
     pub ports: BTreeMap<String, i32>,
-    pub selector: String,
+    pub selector: Selector,
     pub claim_templates: Vec<String>,
     /// The container that runs ZooKeeper.
     pub container: String,
@@ -71,7 +71,7 @@ impl SetFacts {
             service: spec.service_name.unwrap_or_default(),
             ordinals: start..start.saturating_add(spec.replicas.unwrap_or(1).unsigned_abs()),
             ports: ports.filter_map(|port| Some((port.name.clone()?, port.container_port))).collect(),
-            selector: Selector::try_from(spec.selector).map(|selector| selector.to_string()).unwrap_or_default(),
+            selector: Selector::try_from(spec.selector).unwrap_or_default(),
             claim_templates: spec.volume_claim_templates.iter().flatten().map(ResourceExt::name_any).collect(),
             id_offset: super::deployer::id_offset(&container),
             readiness_span: readiness_span(&container),
@@ -111,17 +111,15 @@ impl SetFacts {
         let ordinal = |template: &String| self.ordinal(claim_name.strip_prefix(template.as_str())?.strip_prefix('-')?);
         self.claim_templates.iter().find_map(ordinal)
     }
+}
 
-    pub fn claim(&self, claim: &PersistentVolumeClaim) -> Option<((u32, String), Claim)> {
-        let name = claim.name_any();
-        let facts = Claim {
-            name: name.clone(),
-            uid: claim.uid()?,
-            volume: claim.spec.as_ref().and_then(|spec| spec.volume_name.clone()).filter(|name| !name.is_empty()),
-            terminating: claim.metadata.deletion_timestamp.is_some(),
-        };
-        Some(((self.claim_ordinal(&name)?, name), facts))
-    }
+pub fn claim_of(claim: &PersistentVolumeClaim) -> Option<Claim> {
+    Some(Claim {
+        name: claim.name_any(),
+        uid: claim.uid()?,
+        volume: claim.spec.as_ref().and_then(|spec| spec.volume_name.clone()).filter(|name| !name.is_empty()),
+        terminating: claim.metadata.deletion_timestamp.is_some(),
+    })
 }
 
 /// The name of the StatefulSet that a pod of this name would be of.

@@ -1,44 +1,36 @@
-//! Reads and watches one StatefulSet with its pods and claims. Watching only these, and the other claims of its
-//! namespace, keeps the cost apart from the cluster's size.
+//! Reads one StatefulSet with its pods and claims from the API server, or follows them in the shared watches.
 
-use std::collections::BTreeMap;
 use std::fmt::Debug;
+use std::sync::Arc;
 
-use futures::StreamExt;
-use futures::stream::{self, BoxStream};
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kube::api::ListParams;
-use kube::runtime::WatchStreamExt;
-use kube::runtime::watcher::{self, Event, watch_object, watcher};
-use kube::{Api, Client, Resource};
+use kube::{Api, Client};
 use serde::de::DeserializeOwned;
-use tracing::warn;
+use tokio::sync::Notify;
 
 use super::exit_log::{ExitLogs, with_exit_causes};
 use super::facts::Workload;
+use super::pod::{POD_NAME_LABEL, PodFields};
 use super::pravega::{self, ClusterFacts};
-use super::set::SetFacts;
+use super::set::{SetFacts, claim_of};
 use crate::layers::crd::EnsembleSpec;
-use crate::layers::k8s::api::{ApiError, CALL_TIMEOUT, bounded, explain};
+use crate::layers::k8s::api::{ApiError, CALL_TIMEOUT, bounded};
 use crate::layers::k8s::object_watch::{Lookup, LookupSender};
+use crate::layers::k8s::shared::Shared;
+use crate::layers::k8s::shared_watch::{PAGE_SIZE, Subscription};
+use crate::layers::model::Claim;
 
-#[derive(Clone)]
 pub struct Source {
-    sets: Api<StatefulSet>,
-    pods: Api<Pod>,
-    claims: Api<PersistentVolumeClaim>,
+    client: Client,
+    namespace: String,
     name: String,
 }
 
 impl Source {
     pub fn new(client: &Client, namespace: &str, name: &str) -> Self {
-        Self {
-            sets: Api::namespaced(client.clone(), namespace),
-            pods: Api::namespaced(client.clone(), namespace),
-            claims: Api::namespaced(client.clone(), namespace),
-            name: name.to_owned(),
-        }
+        Self { client: client.clone(), namespace: namespace.to_owned(), name: name.to_owned() }
     }
 
     pub async fn read(&self) -> Lookup<Workload> {
@@ -46,62 +38,50 @@ impl Source {
     }
 
     async fn try_read(&self) -> Result<Option<Workload>, ApiError> {
-        let found = bounded(CALL_TIMEOUT, self.sets.get_opt(&self.name)).await?;
+        let sets = Api::<StatefulSet>::namespaced(self.client.clone(), &self.namespace);
+        let found = bounded(CALL_TIMEOUT, sets.get_opt(&self.name)).await?;
         let Some(set) = found.as_ref().map(SetFacts::of) else { return Ok(None) };
-        let (pods, claims) =
-            tokio::try_join!(list(&self.pods, Some(&set.selector)), list(&self.claims, claim_selector(&set)))?;
-        Ok(Some(Workload {
-            pods: pods.iter().filter_map(|pod| set.pod(pod)).collect(),
-            claims: claims.iter().filter_map(|claim| set.claim(claim)).collect(),
-            set,
-        }))
+        let selector = set.selector.clone().into_iter().chain([kube::core::Expression::Exists(POD_NAME_LABEL.into())]);
+        let (pods, claims) = (self.pods(), Api::namespaced(self.client.clone(), &self.namespace));
+        let own = |claim: &PersistentVolumeClaim| claim_of(claim).filter(|it| set.claim_ordinal(&it.name).is_some());
+        let (pods, claims) = tokio::try_join!(
+            list(&pods, ListParams::default().labels_from(&selector.collect()), PodFields::of),
+            async {
+                match set.claim_templates.is_empty() {
+                    true => Ok(Vec::new()),
+                    false => list(&claims, ListParams::default().limit(5 * PAGE_SIZE), own).await,
+                }
+            }
+        )?;
+        Ok(Some(Workload::new(set, pods, claims)))
+    }
+
+    fn pods(&self) -> Api<Pod> {
+        Api::namespaced(self.client.clone(), &self.namespace)
     }
 
     /// Keeps `lookups` current for ever.
-    pub async fn follow(self, lookups: LookupSender<Workload>) {
-        let mut set_changes = watch_object(self.sets.clone(), &self.name).default_backoff().boxed();
-        let (mut set, mut pods, mut claims) =
-            (None::<SetFacts>, Listing::new(&self.pods, None), Listing::new(&self.claims, None));
-        let (mut logs, mut latest) = (ExitLogs::default(), None);
+    pub(in crate::layers::k8s) async fn follow(self, shared: Arc<Shared>, lookups: LookupSender<Workload>) {
+        let (Self { namespace, name, .. }, watches, changed) = (&self, &shared.watches, Arc::new(Notify::new()));
+        let (set, pods) =
+            (watches.sets.subscribe(namespace, name, &changed), watches.pods.subscribe(namespace, name, &changed));
+        let (mut claims, mut logs) = (Vec::<Subscription<Claim>>::new(), ExitLogs::default());
         loop {
-            let outcome = tokio::select! {
-                Some(change) = set_changes.next() => change.map(|found| {
-                    let found = found.as_ref().map(SetFacts::of);
-                    if found.as_ref().map(shape) != set.as_ref().map(shape) {
-                        pods = Listing::new(&self.pods, found.as_ref().map(|set| set.selector.as_str()));
-                        claims = Listing::new(&self.claims, found.as_ref().and_then(claim_selector));
-                    }
-                    set = found;
-                }),
-                Some(event) = pods.events.next() => event.map(|event| pods.apply(event, |it| set.as_ref()?.pod(it))),
-                Some(event) = claims.events.next() => {
-                    event.map(|event| claims.apply(event, |it| set.as_ref()?.claim(it)))
-                }
-                Some(()) = logs.next_read() => {
-                    lookups.publish(Ok(latest.clone().map(with_exit_causes)));
-                    continue;
-                }
-            };
-            let lookup = match (outcome, &set, pods.current.as_ref().zip(claims.current.as_ref())) {
-                (Err(error), ..) => {
-                    warn!(
-                        "cannot watch StatefulSet {:?}, its pods or its claims, so they are read now and then: {}",
-                        self.name,
-                        explain(&error)
-                    );
-                    self.read().await
-                }
-                (Ok(()), None, _) => Ok(None),
-                (Ok(()), Some(set), Some((pods, claims))) => {
-                    Ok(Some(Workload { set: set.clone(), pods: pods.clone(), claims: claims.clone() }))
-                }
-                (Ok(()), Some(_), None) => continue,
-            };
-            if let Ok(found) = &lookup {
-                found.iter().for_each(|workload| logs.follow(&self.pods, workload));
-                latest.clone_from(found);
+            let watched = set.read_one().and_then(|set| {
+                let Some(set) = set else { return Ok(None) };
+                let of = |template| watches.claims.subscribe(namespace, &format!("{template}-{name}"), &changed);
+                claims = set.claim_templates.iter().map(of).collect();
+                let claims = claims.iter().map(Subscription::read).collect::<Result<Vec<_>, _>>()?;
+                Ok(Some(Workload::new(set, pods.read()?, claims.concat())))
+            });
+            if let Some(lookup) = shared.or_read(watched, || self.read()).await {
+                lookup.iter().flatten().for_each(|workload| logs.follow(&self.pods(), workload));
+                lookups.publish(lookup.map(|found| found.map(with_exit_causes)));
             }
-            lookups.publish(lookup.map(|found| found.map(with_exit_causes)));
+            tokio::select! {
+                () = changed.notified() => {}
+                Some(()) = logs.next_read() => {}
+            }
         }
     }
 }
@@ -123,49 +103,18 @@ pub async fn read_workload(
     (workload, cluster)
 }
 
-/// What the facts of its pods and claims depend on.
-fn shape(set: &SetFacts) -> (&String, &String, &Vec<String>) {
-    (&set.selector, &set.container, &set.claim_templates)
-}
-
-/// A StatefulSet finds its claims by name. One that was restored or made by hand may have none of its labels.
-fn claim_selector(set: &SetFacts) -> Option<&'static str> {
-    (!set.claim_templates.is_empty()).then_some("")
-}
-
-async fn list<K: Clone + DeserializeOwned + Debug>(api: &Api<K>, selector: Option<&str>) -> Result<Vec<K>, ApiError> {
-    let Some(selector) = selector else { return Ok(Vec::new()) };
-    Ok(bounded(CALL_TIMEOUT, api.list(&ListParams::default().labels(selector))).await?.items)
-}
-
-/// The facts of the objects that a selector matches.
-struct Listing<K, Key, Facts> {
-    events: BoxStream<'static, watcher::Result<Event<K>>>,
-    /// Absent until the first list is complete: half a list would make objects look gone.
-    current: Option<BTreeMap<Key, Facts>>,
-    partial: BTreeMap<Key, Facts>,
-}
-
-impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static, Key: Ord, Facts> Listing<K, Key, Facts> {
-    /// Without a selector it is empty, and stays so.
-    fn new(api: &Api<K>, selector: Option<&str>) -> Self {
-        let events = match selector {
-            Some(selector) => {
-                watcher(api.clone(), watcher::Config::default().labels(selector)).default_backoff().boxed()
-            }
-            None => stream::pending().boxed(),
-        };
-        Self { events, current: selector.is_none().then(BTreeMap::new), partial: BTreeMap::new() }
-    }
-
-    fn apply(&mut self, event: Event<K>, facts: impl Fn(&K) -> Option<(Key, Facts)>) {
-        match (event, &mut self.current) {
-            (Event::Init, _) => self.partial.clear(),
-            (Event::InitApply(object), _) => self.partial.extend(facts(&object)),
-            (Event::InitDone, current) => *current = Some(std::mem::take(&mut self.partial)),
-            (Event::Apply(object), Some(current)) => current.extend(facts(&object)),
-            (Event::Delete(object), Some(current)) => _ = facts(&object).map(|(key, _)| current.remove(&key)),
-            (_, None) => {}
+async fn list<K: Clone + DeserializeOwned + Debug, T>(
+    api: &Api<K>,
+    mut params: ListParams,
+    keep: impl Fn(&K) -> Option<T>,
+) -> Result<Vec<T>, ApiError> {
+    let mut kept = Vec::new();
+    loop {
+        let page = bounded(CALL_TIMEOUT, api.list(&params)).await?;
+        kept.extend(page.items.iter().filter_map(&keep));
+        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            return Ok(kept);
         }
     }
 }

@@ -17,6 +17,7 @@ fn pod(metadata: Value, container: Value) -> PodFacts {
     let mut pod = json!({"metadata": metadata, "status": {"containerStatuses": [container]}});
     (pod["metadata"]["name"], pod["metadata"]["uid"]) = ("zk-0".into(), "uid".into());
     pod["status"]["containerStatuses"][0]["name"] = "zookeeper".into();
+    pod["spec"] = json!({"containers": [{"name": "zookeeper"}]});
     set(json!({}), json!({})).pod(&from_value(pod).unwrap()).unwrap().1
 }
 

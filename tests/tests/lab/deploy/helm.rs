@@ -108,6 +108,50 @@ async fn with_its_options_set_the_controller_is_ready_and_has_rights_only_in_its
     let controller = Program::serve("zk-autopilot", arguments(&pod, &dir), &env).await;
     eventually("the controller to be ready", async || (controller.get("/readyz").await.0 == 200).then_some(())).await;
     assert_eq!(controller.request("POST", "/alerts", &[], "{}").await.0, 401);
+
+    cluster.create_stateful_set(NAMESPACE, "zk", 3).await;
+    cluster.apply(&labelled("orders", "shard: a"));
+    let members = async || get(&cluster, "-n prod zke orders")["status"]["members"].as_array().map(Vec::len);
+    assert_eq!(eventually("a status", members).await, 3);
+    assert!(!controller.log().contains("cannot watch"), "{}", controller.log());
+}
+
+fn labelled(name: &str, labels: &str) -> String {
+    manifest(name, "statefulSet: {name: zk}")
+        .replace("namespace: prod", &format!("namespace: prod, labels: {{{labels}}}"))
+}
+
+/// With the values that the manual gives.
+#[tokio::test]
+async fn two_releases_split_a_fleet_and_a_label_moves_a_resource_without_waiting_for_its_lease() {
+    let cluster = Cluster::start().await;
+    let (first, second) = ("selector=shard!=b", "selector=shard=b,crd.install=false,scaleGuard.install=false");
+    let mut controllers = Vec::new();
+    for (namespace, values) in [("zk-autopilot", first), ("zk-autopilot-b", second)] {
+        assert!(read(shipped("../docs/install.md")).contains(&format!("--set '{values}'")));
+        install(&Chart::default().namespace(namespace).set(values), &cluster);
+        kubectl(&cluster, &format!("wait --for=condition=Established {CRD}"));
+        let template = &get(&cluster, &format!("-n {namespace} deployment zk-autopilot"))["spec"]["template"];
+        let args = template["spec"]["containers"][0]["args"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+        let args = args.chain(["--identity", namespace, "--lease-duration", "1h"]);
+        let kubeconfig = cluster.kubeconfig_for(namespace, "zk-autopilot").await;
+        controllers.push(Program::serve("zk-autopilot", args, &[("KUBECONFIG", kubeconfig.to_str().unwrap())]).await);
+    }
+    cluster.create_namespace(NAMESPACE).await;
+    // A Lease that a controller has to make is not handed over at first.
+    cluster.apply(
+        "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: zk-autopilot-one, namespace: prod}}",
+    );
+    cluster.apply(&[labelled("one", ""), labelled("two", "shard: b")].join("---\n"));
+
+    let await_holders = async |expected: &str| {
+        let holders = || kubectl(&cluster, "get zke -A -o jsonpath={.items[*].status.holder}");
+        eventually(&format!("the holders {expected}"), async || (holders() == expected).then_some(())).await;
+    };
+    await_holders("zk-autopilot zk-autopilot-b").await;
+    kubectl(&cluster, "label -n prod zke one shard=b");
+    await_holders("zk-autopilot-b zk-autopilot-b").await;
+    assert_eq!(controllers[0].metric("zookeeper_autopilot_lease_held", &[]).await, None);
 }
 
 #[tokio::test]

@@ -74,14 +74,12 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
             self.tracker.reset_timers();
             return Arc::default();
         };
-        if *members != self.members {
-            // A list that shares no member with the last is another ensemble, to which nothing remembered applies.
-            if members.entries().iter().all(|entry| self.members.entry(&entry.address).is_none()) {
-                self.client.forget();
-                self.tracker = Tracker::default();
-            }
-            self.members = members.clone();
+        // A list that shares no member with the last is another ensemble, to which nothing remembered applies.
+        if *members != self.members && members.entries().iter().all(|it| self.members.entry(&it.address).is_none()) {
+            self.client.forget();
+            self.tracker = Tracker::default();
         }
+        self.members = members.clone();
         let probe_timeout = self.timing.probe_timeout;
         let is_split =
             self.reports.borrow().as_ref().is_some_and(|it| it.assessment.finding(FindingKind::SplitBrain).is_some());

@@ -42,13 +42,14 @@ wait_reasons! {
     pub INTERNAL_ERROR: Blocked = "internal_error";
 }
 
-pub struct Engine<P, Z>(Context<P, Z>);
+/// Boxed, because a future holds its arguments twice.
+pub struct Engine<P, Z>(Box<Context<P, Z>>);
 
 impl<P: Platform, Z: ZkClient> Engine<P, Z> {
     pub fn new(platform: P, mut client: Z, timing: Timing) -> Self {
         let retry = Retry::new(Duration::from_secs(1), Duration::from_secs(300)).seeded(client.random());
         let (planner, tracker, members, lockouts, overtaking, in_flight, unrecorded, reports) = Default::default();
-        Self(Context {
+        Self(Box::new(Context {
             platform,
             client,
             timing,
@@ -65,16 +66,18 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
             owes_start: false,
             has_new_events: false,
             reports,
-        })
+        }))
     }
 
-    pub(crate) fn with_planner(self, planner: Planner) -> Self {
-        Self(Context { planner, ..self.0 })
+    pub(crate) fn with_planner(mut self, planner: Planner) -> Self {
+        self.0.planner = planner;
+        self
     }
 
     /// An engine that only keeps the ledger.
-    pub fn without_steps(self) -> Self {
-        Self(Context { takes_steps: false, ..self.0 })
+    pub fn without_steps(mut self) -> Self {
+        self.0.takes_steps = false;
+        self
     }
 
     pub fn reports(&self) -> watch::Receiver<Option<Report>> {
@@ -107,7 +110,7 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
         if let Ok(next) = AssertUnwindSafe(Box::pin(self.reconcile(stop))).catch_unwind().await {
             return next;
         }
-        let context = &mut self.0;
+        let context = &mut *self.0;
         context.client.forget();
         context.tracker.restart();
         context.in_flight = None;
@@ -120,7 +123,7 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
 
     /// One probe, and the session that it calls for. Returns when to probe again, unless `stop` ended the probe.
     pub async fn reconcile(&mut self, stop: &CancellationToken) -> Option<Instant> {
-        let context = &mut self.0;
+        let context = &mut *self.0;
         let usual = now() + context.timing.interval;
         let Some(spec) = context.platform.cached_spec(context.client.config()) else { return Some(usual) };
         let assessment = stop.run_until_cancelled(context.probe(&spec)).await?;

@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use k8s_openapi::api::coordination::v1::Lease;
-use kube::api::{DynamicObject, ObjectMeta, PostParams};
+use kube::api::{ObjectMeta, PostParams};
 use kube::{Api, ResourceExt};
 use tokio::sync::watch;
 use tokio::time::sleep;
 use tracing::warn;
 
 use super::api::{ApiError, CALL_TIMEOUT, bounded};
-use super::inputs::spec_of;
+use super::resource::StoredEnsemble;
 use super::shared::Shared;
 use crate::layers::alerts::{AlertLog, Delivery, InboxReceiver, Notice};
 use crate::layers::model::Mode;
@@ -49,9 +49,9 @@ impl AlertLease {
     }
 
     /// Runs until the worker is dropped. It calls the API server only while the mode in force is `OnAlert`.
-    pub async fn run(mut self, mut resource: watch::Receiver<Arc<DynamicObject>>) {
+    pub async fn run(mut self, mut resource: watch::Receiver<Arc<StoredEnsemble>>) {
         let max_mode = self.shared.settings.max_mode;
-        let on_alert = |it: &Arc<DynamicObject>| spec_of(it).is_ok_and(|spec| spec.mode.min(max_mode) == Mode::OnAlert);
+        let on_alert = |it: &Arc<StoredEnsemble>| it.spec().is_ok_and(|spec| spec.mode.min(max_mode) == Mode::OnAlert);
         while resource.has_changed().is_ok() {
             let wanted = on_alert(&resource.borrow());
             let switched = async { _ = resource.wait_for(|it| on_alert(it) != wanted).await };

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use kube::api::{ApiResource, DynamicObject};
-use kube::{Api, Client, Config};
+use k8s_openapi::NamespaceResourceScope;
+use kube::{Api, Client, Config, Resource};
 use tokio::sync::Semaphore;
 use zk_exporter::process::Failure;
 
-use crate::layers::crd::ZookeeperEnsemble;
+use super::resource::StoredEnsemble;
 
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -96,11 +96,14 @@ pub fn client(mut config: Config) -> kube::Result<Client> {
     Client::try_from(config)
 }
 
-/// The resources, untyped, so that one that cannot be read does not fail the list of all.
-pub fn ensembles(client: &Client, namespace: Option<&str>) -> Api<DynamicObject> {
-    let kind = ApiResource::erase::<ZookeeperEnsemble>(&());
-    match namespace {
-        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &kind),
-        None => Api::all_with(client.clone(), &kind),
-    }
+/// Of one namespace, or of all.
+pub fn in_scope<K>(client: &Client, namespace: Option<&str>) -> Api<K>
+where
+    K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
+{
+    namespace.map_or_else(|| Api::all(client.clone()), |namespace| Api::namespaced(client.clone(), namespace))
+}
+
+pub(super) fn ensembles(client: &Client, namespace: Option<&str>) -> Api<StoredEnsemble> {
+    in_scope(client, namespace)
 }

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use futures::future::{join, join_all};
-use kube::api::DynamicObject;
 use kube::runtime::WatchStreamExt;
 use kube::runtime::watcher::{self, Event, watcher};
 use kube::{Client, ResourceExt};
@@ -20,6 +19,7 @@ use super::api_check::check_api;
 use super::guard::Guards;
 use super::lease_client::LeaseClient;
 use super::lookup::Lookups;
+use super::resource::StoredEnsemble;
 use super::shared::{Settings, Shared};
 use super::shared_watch::PAGE_SIZE;
 use super::watches::Watches;
@@ -99,9 +99,8 @@ async fn supervise(shared: &Arc<Shared>, namespace: Option<&str>, unlisted: &Ato
     }
 }
 
-fn apply(shared: &Arc<Shared>, workers: &mut BTreeMap<Key, Worker>, mut resource: DynamicObject) {
+fn apply(shared: &Arc<Shared>, workers: &mut BTreeMap<Key, Worker>, resource: StoredEnsemble) {
     let key = key(&resource);
-    resource.metadata.managed_fields = None;
     let current = workers.remove(&key).filter(|worker| worker.is_for(&resource));
     if resource.metadata.deletion_timestamp.is_some() {
         return;
@@ -116,6 +115,6 @@ fn apply(shared: &Arc<Shared>, workers: &mut BTreeMap<Key, Worker>, mut resource
     workers.insert(key, worker);
 }
 
-fn key(resource: &DynamicObject) -> Key {
+fn key(resource: &StoredEnsemble) -> Key {
     Key { namespace: resource.namespace(), name: resource.name_any() }
 }

@@ -3,10 +3,11 @@
 use zk_exporter::access::{Access, AdminSettings, Tls};
 use zk_exporter::survey::SurveyOptions;
 
-use super::inputs::{Inputs, invalid};
+use super::inputs::Inputs;
 use super::layout::Layout;
 use super::member_list::{listed_members, pod_members};
 use super::object_watch::Lookup;
+use super::resource::invalid;
 use super::secrets::{self, SecretData};
 use crate::layers::crd::{AdminSpec, EnsembleSpec};
 use crate::layers::model::{Consents, DesiredState, Wait};

@@ -5,8 +5,8 @@ use std::ops::Range;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use zk_exporter::discover::{DEFAULT_CLIENT_PORT, MAX_MEMBERS};
 
-use super::inputs::invalid;
 use super::object_watch::Lookup;
+use super::resource::invalid;
 use super::workload::{ClusterFacts, Deployer, SetFacts, Workload};
 use crate::layers::crd::{EnsembleSpec, StatefulSetSource};
 use crate::layers::engine::API_UNAVAILABLE;

@@ -22,12 +22,12 @@ use crate::layers::model::Retry;
 pub struct LeaderElection {
     api: Api<Lease>,
     /// Of the Lease, should it have to be made.
-    metadata: ObjectMeta,
+    metadata: Box<ObjectMeta>,
     elector: Elector,
     /// The time between renewals, and the bound on each call, so that a call that hangs leaves time for another.
     period: Duration,
     /// The Lease as we last wrote it, which spares a holder from reading it back.
-    written: Option<Lease>,
+    written: Option<Box<Lease>>,
     has_bid: bool,
     tenure: watch::Sender<Option<Tenure>>,
     others_renewal: watch::Sender<Option<Timestamp>>,
@@ -38,7 +38,7 @@ impl LeaderElection {
         let (elector, tenure) = (Elector::new(identity, duration), watch::Sender::new(None));
         Self {
             api,
-            metadata,
+            metadata: Box::new(metadata),
             elector,
             period: duration / 5,
             written: None,
@@ -130,7 +130,7 @@ impl LeaderElection {
     /// Takes, renews or observes the Lease, and returns when to do so again.
     async fn round(&mut self) -> Result<Instant, ApiError> {
         let found = match self.written.take() {
-            Some(lease) => Some(lease),
+            Some(lease) => Some(*lease),
             None => bounded(self.period, self.api.get_opt(self.name())).await?,
         };
         let now = Instant::now();
@@ -149,7 +149,7 @@ impl LeaderElection {
         let mut written = self.write(found, &record).await?;
         // The API server keeps its own record of these if a write has none.
         written.metadata.managed_fields = None;
-        self.written = Some(written);
+        self.written = Some(Box::new(written));
         self.publish(self.elector.won(now));
         Ok(now + self.period)
     }
@@ -176,7 +176,7 @@ impl LeaderElection {
         match found {
             Some(lease) => bounded(self.period, self.api.replace(self.name(), &params, &Lease { spec, ..lease })).await,
             None => {
-                bounded(self.period, self.api.create(&params, &Lease { spec, metadata: self.metadata.clone() })).await
+                bounded(self.period, self.api.create(&params, &Lease { spec, metadata: *self.metadata.clone() })).await
             }
         }
     }

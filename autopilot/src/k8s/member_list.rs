@@ -8,8 +8,9 @@ use zk_exporter::discover::{Address, AddressList, Dial, Host, MAX_MEMBERS};
 use zk_exporter::membership::Server;
 
 use super::allow::HostGlob;
-use super::inputs::{Inputs, invalid};
+use super::inputs::Inputs;
 use super::layout::Layout;
+use super::resource::invalid;
 use super::workload::{PodFacts, Workload};
 use crate::layers::crd::{EnsembleSpec, ProbeBy};
 use crate::layers::model::{DeclaredMember, Intent, MemberList, Pod, PodState, StatefulSetState, Wait};

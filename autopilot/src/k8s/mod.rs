@@ -18,6 +18,7 @@ mod member_list;
 mod object_watch;
 mod platform;
 mod pravega_condition;
+mod resource;
 mod secrets;
 mod shared;
 mod shared_watch;

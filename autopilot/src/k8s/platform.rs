@@ -1,14 +1,12 @@
 //! The platform under the controller: the spec comes from a resource, and its right to act from a Lease.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
 use futures::future::OptionFuture;
 use jiff::Timestamp;
-use kube::api::DynamicObject;
 use kube::{Api, ResourceExt};
-use serde::Deserialize;
 use tokio::sync::watch;
 use zk_exporter::access::Tls;
 use zk_exporter::discover::Address;
@@ -19,21 +17,22 @@ use super::api;
 use super::api::{CALL_TIMEOUT, REQUEST_LIFETIME, bounded};
 use super::desired::desired_state;
 use super::evict::Evictor;
-use super::inputs::{Inputs, ResourceState, spec_of, status_of, stops_of};
+use super::inputs::{Inputs, ResourceState};
 use super::layout::STOPPED;
 use super::leader_election::LeaderElection;
 use super::object_watch::{Lookup, ObjectWatch};
+use super::resource::StoredEnsemble;
 use super::secrets::{SecretData, read_secret};
 use super::shared::Shared;
 use super::status_update::update_status;
 use super::workload::{ClusterFacts, Source, Workload, pravega, read_workload};
 use crate::layers::alerts::AlertState;
-use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus, FindingStatus, RECOVERY};
+use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus, RECOVERY};
 use crate::layers::engine::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED};
 use crate::layers::journal::{Adopt, AdoptCommand, Owner};
 use crate::layers::lease::Tenure;
 use crate::layers::model::{
-    ANNOTATION, Action, Instance, OutageRestart, Pod, SpecSnapshot, StopRecord, Wait, time_left,
+    ANNOTATION, Action, Instance, MemberList, OutageRestart, SpecSnapshot, StopRecord, Wait, time_left,
 };
 
 /// The annotation with which a person hands an ensemble to a resource.
@@ -42,11 +41,11 @@ const ADOPT: &str = "zk-autopilot.dev/adopt";
 pub struct KubernetesPlatform {
     shared: Arc<Shared>,
     namespace: String,
-    resource: watch::Receiver<Arc<DynamicObject>>,
+    resource: watch::Receiver<Arc<StoredEnsemble>>,
     /// The generation that was last read. Writes to the status leave it alone, and so wake nobody.
     generation: Option<i64>,
     /// The resource as it was last read, for as long as the watch lags behind it.
-    confirmed: Option<Arc<DynamicObject>>,
+    confirmed: Option<Arc<StoredEnsemble>>,
     tenure: watch::Receiver<Option<Tenure>>,
     others_renewal: watch::Receiver<Option<Timestamp>>,
     /// The resource's version and that renewal, when the stored timeline was last given.
@@ -58,18 +57,18 @@ pub struct KubernetesPlatform {
     digest_secret: ObjectWatch<SecretData>,
     tls: Option<Tls>,
     /// As the last snapshot had them.
-    pods: BTreeMap<Address, Pod>,
+    members: MemberList,
 }
 
 impl KubernetesPlatform {
     pub fn new(
         shared: Arc<Shared>,
-        resource: watch::Receiver<Arc<DynamicObject>>,
+        resource: watch::Receiver<Arc<StoredEnsemble>>,
         election: &LeaderElection,
         alerts: AlertState,
     ) -> Self {
         let namespace = resource.borrow().namespace().unwrap_or_default();
-        let (workload, cluster, tls_secret, digest_secret, generation, confirmed, tls, pods) = Default::default();
+        let (workload, cluster, tls_secret, digest_secret, generation, confirmed, tls, members) = Default::default();
         Self {
             shared,
             namespace,
@@ -85,7 +84,7 @@ impl KubernetesPlatform {
             tls_secret,
             digest_secret,
             tls,
-            pods,
+            members,
         }
     }
 
@@ -113,7 +112,7 @@ impl KubernetesPlatform {
     /// `None` until the Secrets have been read.
     fn snapshot(
         &self,
-        resource: &DynamicObject,
+        resource: &StoredEnsemble,
         spec: &EnsembleSpec,
         (workload, cluster): (Lookup<Workload>, Lookup<ClusterFacts>),
         config: Option<&Membership>,
@@ -138,7 +137,7 @@ impl KubernetesPlatform {
         Some(SpecSnapshot { generation: resource.metadata.generation, desired, is_scaled_to_zero })
     }
 
-    async fn read_resource(&self) -> Result<DynamicObject, Wait> {
+    async fn read_resource(&self) -> Result<StoredEnsemble, Wait> {
         let known = self.resource.borrow().clone();
         match bounded(CALL_TIMEOUT, self.ensembles().get_opt(&known.name_any())).await {
             Ok(Some(live)) if live.uid() == known.uid() && live.metadata.deletion_timestamp.is_none() => Ok(live),
@@ -147,20 +146,24 @@ impl KubernetesPlatform {
         }
     }
 
-    async fn read_snapshot(&self, resource: &DynamicObject, config: Option<&Membership>) -> Result<SpecSnapshot, Wait> {
-        let spec = spec_of(resource)?;
-        let objects = read_workload(&self.shared.client, &self.namespace, &spec).await;
+    async fn read_snapshot(
+        &self,
+        resource: &StoredEnsemble,
+        config: Option<&Membership>,
+    ) -> Result<SpecSnapshot, Wait> {
+        let spec = resource.spec()?;
+        let objects = read_workload(&self.shared.client, &self.namespace, spec).await;
         let unread = || API_UNAVAILABLE.because("The Secrets have not been read yet.");
-        self.snapshot(resource, &spec, objects, config).ok_or_else(unread)
+        self.snapshot(resource, spec, objects, config).ok_or_else(unread)
     }
 
-    fn ensembles(&self) -> Api<DynamicObject> {
+    fn ensembles(&self) -> Api<StoredEnsemble> {
         api::ensembles(&self.shared.client, Some(&self.namespace))
     }
 
     /// Takes the record, unless someone else has taken one since the step was judged.
     async fn record_stop(&self, member: &Address, pod: &Instance) -> Result<(), Outcome> {
-        let known = self.confirmed.as_deref().map(stops_of).unwrap_or_default();
+        let known = self.confirmed.as_ref().map_or(&[][..], |it| &it.status.stops);
         let record = StopRecord::new(member, Some(&pod.uid), "a repair", Timestamp::now(), REQUEST_LIFETIME);
         let take = |status: &mut EnsembleStatus| {
             let is_first =
@@ -184,16 +187,15 @@ impl Platform for KubernetesPlatform {
         self.confirmed.take_if(|confirmed| confirmed.metadata.generation <= cached.metadata.generation);
         let resource = self.confirmed.clone().unwrap_or(cached);
         self.generation = resource.metadata.generation;
-        let snapshot = match spec_of(&resource) {
+        let snapshot = match resource.spec() {
             Ok(spec) => {
-                self.follow(&spec);
-                self.snapshot(&resource, &spec, (self.workload.latest()?, self.cluster.latest()?), config)?
+                self.follow(spec);
+                self.snapshot(&resource, spec, (self.workload.latest()?, self.cluster.latest()?), config)?
             }
             Err(wait) => SpecSnapshot::new(self.generation, Err(wait)),
         };
         self.tls = snapshot.desired.as_ref().ok().and_then(|desired| desired.access.tls.clone());
-        let set = snapshot.desired.as_ref().ok().and_then(|desired| desired.members.stateful_set());
-        self.pods = set.map(|set| set.pods.clone()).unwrap_or_default();
+        self.members = snapshot.desired.as_ref().map(|desired| desired.members.clone()).unwrap_or_default();
         Some(snapshot)
     }
 
@@ -212,9 +214,9 @@ impl Platform for KubernetesPlatform {
     async fn changed(&mut self) {
         let Self { resource, generation, tenure, alerts, workload, cluster, tls_secret, digest_secret, .. } = self;
         let permissions =
-            |it: &DynamicObject| [ADOPT, APPROVE, ANNOTATION, RECOVERY].map(|key| it.annotations().get(key).cloned());
+            |it: &StoredEnsemble| [ADOPT, APPROVE, ANNOTATION, RECOVERY].map(|key| it.annotations().get(key).cloned());
         let known = permissions(&resource.borrow());
-        let differs = |it: &Arc<DynamicObject>| it.metadata.generation > *generation || permissions(it) != known;
+        let differs = |it: &Arc<StoredEnsemble>| it.metadata.generation > *generation || permissions(it) != known;
         let paused_for = resource.borrow().annotations().get(ANNOTATION).and_then(|it| time_left(it, Timestamp::now()));
         let spec_changed = async { resource.wait_for(differs).await.is_ok() };
         tokio::select! {
@@ -241,7 +243,7 @@ impl Platform for KubernetesPlatform {
             name: format!("{namespace}/{name}"),
             identity: self.shared.settings.identity.clone(),
             list: None,
-            history: resource.data["status"]["historyId"].as_str().map(str::to_owned),
+            history: resource.status.history_id.clone(),
             adopt: resource.annotations().get(ADOPT).cloned().map(Adopt::Token),
             adopt_command: AdoptCommand::AroundToken(
                 format!("kubectl annotate -n {namespace} zke {name} --overwrite {ADOPT}="),
@@ -259,24 +261,22 @@ impl Platform for KubernetesPlatform {
     }
 
     fn due_steps(&self) -> BTreeSet<String> {
-        BTreeSet::deserialize(&self.resource.borrow().data["status"]["dueSteps"]).unwrap_or_default()
+        self.resource.borrow().status.due_steps.iter().cloned().collect()
     }
 
     fn stored_timeline(&mut self) -> Option<Timeline> {
         let (resource, renewal) = (self.resource.borrow().clone(), *self.others_renewal.borrow());
         let current = (resource.resource_version(), renewal);
         let is_new = std::mem::replace(&mut self.timeline_given, current.clone()) != current;
-        is_new.then(|| status_of(&resource).read_timeline(renewal).ok())?
+        is_new.then(|| resource.status.read_timeline(renewal).ok())?
     }
 
     fn holders_findings(&self) -> Vec<(String, String)> {
         let resource = self.resource.borrow();
-        let status = &resource.data["status"];
-        if self.tenure.borrow().is_some() || status["holder"] == self.shared.settings.identity {
+        if self.tenure.borrow().is_some() || resource.status.holder == self.shared.settings.identity {
             return Vec::new();
         }
-        let findings = Vec::<FindingStatus>::deserialize(&status["findings"]).into_iter().flatten();
-        findings.map(|finding| (finding.kind, finding.message)).collect()
+        resource.status.findings.iter().map(|finding| (finding.kind.clone(), finding.message.clone())).collect()
     }
 
     /// An older CRD would drop the field without a word.
@@ -286,7 +286,7 @@ impl Platform for KubernetesPlatform {
         let record = |status: &mut EnsembleStatus| status.outage_restarts = restarts.to_vec();
         let updated = update_status(&self.ensembles(), self.read_resource().await?, record).await;
         let (written, ()) = updated.map_err(|error| failed(&error))?;
-        match ResourceState::of(&written, Timestamp::now()).outage_restarts == restarts {
+        match written.status.outage_restarts == restarts {
             true => Ok(()),
             false => Err(failed(&"the CustomResourceDefinition is an older one; apply this release's")),
         }
@@ -298,7 +298,8 @@ impl Platform for KubernetesPlatform {
 
     async fn execute(&self, action: &Action) -> Outcome {
         if let Action::Restart(pod) | Action::SetDataAside(pod, _) = action
-            && let Some((member, _)) = self.pods.iter().find(|(_, it)| it.uid == pod.uid)
+            && let Some(set) = self.members.stateful_set()
+            && let Some((member, _)) = set.pods.iter().find(|(_, it)| it.uid == pod.uid)
             && let Err(outcome) = self.record_stop(member, pod).await
         {
             return outcome;

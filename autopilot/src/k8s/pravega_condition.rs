@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use kube::ResourceExt;
-use kube::api::{DynamicObject, Patch, PatchParams};
+use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -13,6 +13,7 @@ use tracing::warn;
 
 use super::api;
 use super::api::{ApiError, CALL_TIMEOUT, bounded};
+use super::resource::StoredEnsemble;
 use super::shared::Shared;
 use super::workload::pravega;
 use crate::layers::lease::Tenure;
@@ -25,7 +26,7 @@ const RECHECK: Duration = Duration::from_secs(60);
 
 pub struct PravegaCondition {
     pub shared: Arc<Shared>,
-    pub resource: watch::Receiver<Arc<DynamicObject>>,
+    pub resource: watch::Receiver<Arc<StoredEnsemble>>,
     pub tenure: watch::Receiver<Option<Tenure>>,
 }
 
@@ -109,13 +110,13 @@ fn holds(tenure: &Option<Tenure>) -> bool {
     tenure.is_some_and(|tenure| tenure.holds(Instant::now()))
 }
 
-fn image(resource: &DynamicObject) -> Option<Image> {
-    let (status, name) = (&resource.data["status"], resource.data["spec"]["pravega"]["name"].as_str()?);
+fn image(resource: &StoredEnsemble) -> Option<Image> {
+    let (status, name) = (&resource.status, resource.spec().ok()?.cluster_name()?);
     // A status that was made for another source says nothing of this one.
-    status["scaleTarget"]["name"].as_str().is_none_or(|target| target == name).then_some(())?;
-    let healthy = status["conditions"].as_array()?.iter().find(|condition| condition["type"] == "Healthy")?;
+    status.scale_target.as_ref().is_none_or(|target| target.name == name).then_some(())?;
+    let healthy = status.conditions.iter().find(|condition| condition.type_ == "Healthy")?;
     let condition =
-        json!({"type": TYPE, "status": healthy["status"], "reason": healthy["reason"], "message": healthy["message"]});
+        json!({"type": TYPE, "status": healthy.status, "reason": healthy.reason, "message": healthy.message});
     Some((name.to_owned(), condition))
 }
 

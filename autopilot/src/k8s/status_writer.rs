@@ -5,15 +5,14 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use kube::ResourceExt;
-use kube::api::{DynamicObject, PostParams};
-use serde::Deserialize;
+use kube::api::PostParams;
 use tokio::sync::watch;
 use tracing::warn;
 
 use super::api;
 use super::api::{ApiError, CALL_TIMEOUT, bounded};
 use super::guard::Guard;
-use super::inputs::status_of;
+use super::resource::StoredEnsemble;
 use super::shared::Shared;
 use super::status::{Subject, build_status, is_unhealthy, needed_grants};
 use crate::layers::crd::EnsembleStatus;
@@ -26,7 +25,7 @@ const OLDER_CRD_PAUSE: Duration = Duration::from_secs(300);
 
 pub struct StatusWriter {
     shared: Arc<Shared>,
-    resource: watch::Receiver<Arc<DynamicObject>>,
+    resource: watch::Receiver<Arc<StoredEnsemble>>,
     reports: watch::Receiver<Option<Report>>,
     tenure: watch::Receiver<Option<Tenure>>,
     guard: Arc<Guard>,
@@ -37,7 +36,7 @@ pub struct StatusWriter {
 impl StatusWriter {
     pub fn new(
         shared: Arc<Shared>,
-        resource: watch::Receiver<Arc<DynamicObject>>,
+        resource: watch::Receiver<Arc<StoredEnsemble>>,
         reports: watch::Receiver<Option<Report>>,
         tenure: watch::Receiver<Option<Tenure>>,
         guard: Arc<Guard>,
@@ -81,10 +80,10 @@ impl StatusWriter {
         let live = bounded(CALL_TIMEOUT, api.get_opt(&cached.name_any())).await?;
         let Some(mut live) = live.filter(|live| live.uid() == cached.uid()) else { return Ok(()) };
         let Some(status) = self.revised(&live) else { return Ok(()) };
-        live.data["status"] = serde_json::to_value(status).map_err(kube::Error::SerdeError)?;
+        live.status = status;
         let written =
             bounded(CALL_TIMEOUT, api.replace_status(&cached.name_any(), &PostParams::default(), &live)).await?;
-        let has_timeline = |resource: &DynamicObject| !resource.data["status"]["timeline"].is_null();
+        let has_timeline = |resource: &StoredEnsemble| !resource.status.timeline.is_null();
         if has_timeline(&live) && !has_timeline(&written) && self.timeline_dropped.replace(Instant::now()).is_none() {
             warn!("the timeline is not stored: the CustomResourceDefinition is an older one; apply this release's");
         }
@@ -97,13 +96,12 @@ impl StatusWriter {
     }
 
     /// The status to write, if we hold the Lease and it differs from the one in `resource`.
-    fn revised(&mut self, resource: &DynamicObject) -> Option<EnsembleStatus> {
+    fn revised(&mut self, resource: &StoredEnsemble) -> Option<EnsembleStatus> {
         let report = &self.shared.registry.annotate(self.reports.borrow_and_update().clone()?);
         self.tenure.borrow().filter(|tenure| tenure.holds(Instant::now()))?;
-        let stored = status_of(resource);
+        let stored = &resource.status;
         let identity = &self.shared.settings.identity;
-        let (name, retire) =
-            (resource.name_any(), Vec::deserialize(&resource.data["spec"]["retire"]).unwrap_or_default());
+        let name = resource.name_any();
         let (lookups, set) = (
             &self.shared.lookups,
             report.spec.desired.as_ref().ok().and_then(|desired| desired.members.stateful_set()),
@@ -114,8 +112,8 @@ impl StatusWriter {
         let subject = Subject {
             name: &name,
             generation: resource.metadata.generation,
-            retire: &retire,
-            stored: &stored,
+            retire: &resource.retire,
+            stored,
             names: unhealthy
                 .filter_map(|it| Some((it.address.clone(), lookups.addresses(&it.address.host.to_string())?)))
                 .collect(),
@@ -124,6 +122,6 @@ impl StatusWriter {
             lease_duration: self.shared.settings.lease_duration,
             stores_timeline: self.timeline_dropped.is_none_or(|at| at.elapsed() > OLDER_CRD_PAUSE),
         };
-        Some(build_status(report, &subject, identity, Timestamp::now())).filter(|new| *new != stored)
+        Some(build_status(report, &subject, identity, Timestamp::now())).filter(|new| new != stored)
     }
 }

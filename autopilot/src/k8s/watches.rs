@@ -8,6 +8,7 @@ use kube::api::DynamicObject;
 use kube::runtime::watcher::Config;
 use kube::{Api, Client, Resource, ResourceExt};
 
+use super::api::in_scope;
 use super::secrets::{self, SecretData};
 use super::shared_watch::{Kind, SharedWatch};
 use super::workload::{ClusterFacts, POD_NAME_LABEL, PodFields, SetFacts, claim_of, pravega, set_of};
@@ -84,10 +85,7 @@ impl Kinds<'_> {
         K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
     {
         let (client, is_per_namespace) = (self.client.clone(), self.is_per_namespace);
-        let api = Box::new(move |namespace: Option<&str>| match namespace {
-            Some(namespace) => Api::namespaced(client.clone(), namespace),
-            None => Api::all(client.clone()),
-        });
+        let api = Box::new(move |namespace: Option<&str>| in_scope(&client, namespace));
         Kind { name, api, config: Config::default(), is_per_namespace, group: |name| name, keep }
     }
 }

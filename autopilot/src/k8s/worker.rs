@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::{OptionFuture, join, join3, join5};
 use futures::{FutureExt, StreamExt};
-use kube::api::{ApiResource, DynamicObject, ObjectMeta};
+use kube::api::ObjectMeta;
 use kube::{Api, Resource, ResourceExt};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
@@ -17,16 +17,15 @@ use tracing::Instrument;
 use super::alert_lease::{self, AlertLease};
 use super::events::record_events;
 use super::guard::Guard;
-use super::inputs::status_of;
 use super::leader_election::LeaderElection;
 use super::platform::KubernetesPlatform;
 use super::pravega_condition::PravegaCondition;
+use super::resource::StoredEnsemble;
 use super::shared::Shared;
 use super::status::holder_report;
 use super::status_writer::StatusWriter;
 use super::stops::{Observer, keep_stops};
 use crate::layers::alerts::Inbox;
-use crate::layers::crd::ZookeeperEnsemble;
 use crate::layers::engine::Engine;
 use crate::layers::http::Registration;
 use crate::layers::lease::lease_name;
@@ -41,12 +40,12 @@ const SPACING: Duration = Duration::from_millis(10);
 pub struct Worker {
     shared: Arc<Shared>,
     key: Key,
-    resource: watch::Sender<Arc<DynamicObject>>,
+    resource: watch::Sender<Arc<StoredEnsemble>>,
     _stop: DropGuard,
 }
 
 impl Worker {
-    pub fn start(shared: &Arc<Shared>, key: Key, resource: DynamicObject) -> Self {
+    pub fn start(shared: &Arc<Shared>, key: Key, resource: StoredEnsemble) -> Self {
         let (resource, stop) = (watch::Sender::new(Arc::new(resource)), CancellationToken::new());
         let (watched, guard, span) =
             (resource.subscribe(), stop.clone().drop_guard(), tracing::error_span!("pilot", ensemble = %key));
@@ -75,11 +74,11 @@ impl Worker {
     }
 
     /// A resource that was deleted and made again has the same name, and needs a worker of its own.
-    pub fn is_for(&self, resource: &DynamicObject) -> bool {
+    pub fn is_for(&self, resource: &StoredEnsemble) -> bool {
         self.resource.borrow().uid() == resource.uid()
     }
 
-    pub fn update(&self, resource: DynamicObject) {
+    pub fn update(&self, resource: StoredEnsemble) {
         self.resource.send_replace(Arc::new(resource));
     }
 }
@@ -95,15 +94,14 @@ impl Drop for Worker {
 fn work(
     shared: &Arc<Shared>,
     key: &Key,
-    resource: &watch::Receiver<Arc<DynamicObject>>,
+    resource: &watch::Receiver<Arc<StoredEnsemble>>,
     stop: &CancellationToken,
 ) -> impl Future<Output = ()> + use<> {
-    let (settings, object, kind) =
-        (&shared.settings, resource.borrow().clone(), ApiResource::erase::<ZookeeperEnsemble>(&()));
+    let (settings, object) = (&shared.settings, resource.borrow().clone());
     let lease = |name| ObjectMeta {
         name: Some(name),
         namespace: object.namespace(),
-        owner_references: object.owner_ref(&kind).map(|owner| vec![owner]),
+        owner_references: object.owner_ref(&()).map(|owner| vec![owner]),
         ..ObjectMeta::default()
     };
     let alerts = settings.alert_ttl.map(|ttl| {
@@ -137,11 +135,11 @@ fn work(
     let status =
         StatusWriter::new(shared.clone(), resource.clone(), engine.reports(), election.tenure(), guard.clone());
     let condition = PravegaCondition { shared: shared.clone(), resource: resource.clone(), tenure: election.tenure() };
-    let events = record_events(shared.clone(), object.object_ref(&kind), engine.reports());
+    let events = record_events(shared.clone(), object.object_ref(&()), engine.reports());
     let (registration, reported) = (Registration::new(engine.reports(), Some(election.tenure()), inbox), guard.clone());
     let holder = {
         let (key, resource, identity) = (key.clone(), resource.clone(), settings.identity.clone());
-        Arc::new(move || holder_report(&key, status_of(&resource.borrow()), &identity))
+        Arc::new(move || holder_report(&key, resource.borrow().status.clone(), &identity))
     };
     let registration =
         Registration { guard: Some(Arc::new(move || reported.report())), holder: Some(holder), ..registration };

@@ -1,6 +1,8 @@
 //! The declared members, and what each is meant to be.
 
 use itertools::Itertools;
+use std::sync::Arc;
+
 use zk_exporter::discover::{Address, Dial, Origin, Target};
 use zk_exporter::membership::ServerId;
 
@@ -55,8 +57,8 @@ impl DeclaredMember {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MemberList {
-    entries: Vec<DeclaredMember>,
-    set: Option<StatefulSetState>,
+    entries: Arc<[DeclaredMember]>,
+    set: Option<Arc<StatefulSetState>>,
 }
 
 impl MemberList {
@@ -64,15 +66,15 @@ impl MemberList {
         if !entries.iter().any(|entry| entry.intent == Intent::Voter) {
             return Err("every member is retired or an observer; leave at least one to vote".to_owned());
         }
-        Ok(Self { entries, set: None })
+        Ok(Self { entries: entries.into(), set: None })
     }
 
     pub fn with_stateful_set(self, set: StatefulSetState) -> Self {
-        Self { set: Some(set), ..self }
+        Self { set: Some(Arc::new(set)), ..self }
     }
 
     pub fn stateful_set(&self) -> Option<&StatefulSetState> {
-        self.set.as_ref()
+        self.set.as_deref()
     }
 
     pub fn pravega(&self) -> Option<&Pravega> {

@@ -1,6 +1,7 @@
 //! What earlier probes showed and this one may not.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::verdict::Trends;
 use super::{Assessment, Member, Verdict};
@@ -18,7 +19,7 @@ pub struct Recollection {
     config: Option<Membership>,
     /// Why the config could not be read through a session.
     reading_failure: Option<String>,
-    pub(super) trends: Trends,
+    pub(super) trends: Arc<Trends>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,7 +70,7 @@ impl Recollection {
 
     /// Makes waiting work count as doubtful again until it has been seen to move.
     pub(crate) fn forget_progress(&mut self) {
-        self.trends.stalls = Default::default();
+        Arc::make_mut(&mut self.trends).stalls = Default::default();
     }
 
     pub(crate) fn doubts_data(&self, member: &Address) -> bool {

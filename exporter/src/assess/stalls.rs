@@ -41,8 +41,9 @@ pub(super) const FOLLOWS_ANOTHER: AnyKind = AnyKind {
 };
 
 /// The progress of each member that serves.
+/// Boxed, because a map has room for eleven however few it holds.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Stalls(pub BTreeMap<Address, Progress>);
+pub(super) struct Stalls(pub BTreeMap<Address, Box<Progress>>);
 
 impl Stalls {
     pub fn advance(
@@ -66,7 +67,7 @@ impl Stalls {
                 head: head?,
                 canary_is_unanswered: canary.is_some_and(|canary| canary.is_unanswered(address)),
             };
-            Some((address.clone(), Progress::advance(self.0.get(address), &sample, span)))
+            Some((address.clone(), Progress::advance(self.0.get(address).map(Box::as_ref), &sample, span).into()))
         };
         Self(serving().filter_map(progress).collect())
     }
@@ -100,7 +101,7 @@ impl Stalls {
 
     fn writes_stalled(&self, assessment: &Assessment, canary: Option<&Canary>) -> Option<AnyFinding> {
         let leader = assessment.leading_member()?;
-        let ours = || self.0.iter().filter(|(_, progress)| !progress.follows_another());
+        let ours = || self.0.iter().map(|(at, it)| (at, &**it)).filter(|(_, progress)| !progress.follows_another());
         if !ours().all(|(_, progress)| progress.is_still()) {
             return None;
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
+use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -49,7 +50,7 @@ pub struct Verdict {
     details: BTreeMap<Address, Details>,
     /// Members that serve, and whose votes are not relied on for a reason that one probe does not show.
     distrusted: BTreeSet<Address>,
-    pub(super) trends: Trends,
+    pub(super) trends: Arc<Trends>,
     pub(super) names: Names,
     /// How long the probe took.
     took: Duration,
@@ -103,7 +104,7 @@ impl Verdict {
             assessment,
             details,
             distrusted,
-            trends,
+            trends: Arc::new(trends),
             names,
             took: end.saturating_duration_since(start),
             canary,
@@ -254,7 +255,7 @@ impl Verdict {
 
     /// For how long from the first probe further ones could still change this verdict.
     pub(crate) fn patience(&self) -> Duration {
-        let Trends { stalls, data, rejections, turned_away, .. } = &self.trends;
+        let Trends { stalls, data, rejections, turned_away, .. } = &*self.trends;
         let is_unanswered = |canary: &Canary| canary.members.keys().any(|member| canary.is_unanswered(member));
         if stalls.0.values().any(|it| it.is_in_doubt())
             || data.is_in_doubt()

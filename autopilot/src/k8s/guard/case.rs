@@ -1,13 +1,12 @@
 //! Turns a ruling into an answer and a record. Nothing here does I/O.
 
 use kube::ResourceExt;
-use kube::api::DynamicObject;
 use zk_exporter::assess::Member;
 
 use super::review::{Answer, Deleter, Operation, Request};
 use crate::layers::crd::{ALLOW_DISRUPTION, EnsembleStatus, HeldRollout};
 use crate::layers::k8s::api::REQUEST_LIFETIME;
-use crate::layers::k8s::inputs::denies;
+use crate::layers::k8s::resource::StoredEnsemble;
 use crate::layers::k8s::stops::View;
 use crate::layers::k8s::workload::PodFacts;
 use crate::layers::safety::{Resize, Ruling, may_resize};
@@ -21,13 +20,13 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(request: &'a Request, resource: &DynamicObject, view: &'a View) -> Self {
+    pub fn new(request: &'a Request, resource: &StoredEnsemble, view: &'a View) -> Self {
         let pod = match &request.operation {
             Operation::Evict(uid) | Operation::Delete(uid, _) => view
                 .pod(|PodFacts { pod, .. }| pod.name == request.name && uid.as_ref().is_none_or(|it| *it == pod.uid)),
             _ => None,
         };
-        let denies = denies(resource) && !pod.is_some_and(|(facts, _)| facts.allows_disruption);
+        let denies = resource.denies() && !pod.is_some_and(|(facts, _)| facts.allows_disruption);
         Self { request, view, ensemble: resource.name_any(), pod, denies }
     }
 

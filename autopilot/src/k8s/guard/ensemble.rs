@@ -12,7 +12,6 @@ use super::refusals::record_refusal;
 use super::review::{Answer, Deleter, Operation, Request};
 use crate::layers::crd::{DisruptionGuard, EnsembleStatus};
 use crate::layers::k8s::api::Queue;
-use crate::layers::k8s::inputs::{denies, guard_of, recovering, spec_of, stops_of};
 use crate::layers::k8s::layout::STOPPED;
 use crate::layers::k8s::status_update::update_status;
 use crate::layers::k8s::stops::Observer;
@@ -48,16 +47,16 @@ impl Guard {
         GuardReport {
             health: self.health(),
             requests: self.requests.lock().unwrap_or_else(PoisonError::into_inner).clone(),
-            holds_rollout: resource.data["status"]["heldRollout"].is_object(),
-            open_stops: stops_of(&resource).len(),
+            holds_rollout: resource.status.held_rollout.is_some(),
+            open_stops: resource.status.stops.len(),
         }
     }
 
     pub(super) fn covers(&self, request: &Request) -> bool {
         let resource = self.observer.resource.borrow().clone();
-        guard_of(&resource) != DisruptionGuard::Disabled
+        resource.guard != DisruptionGuard::Disabled
             && match request.set_name() {
-                Some(set) => spec_of(&resource).is_ok_and(|spec| spec.set_name() == Some(set)),
+                Some(set) => resource.spec().is_ok_and(|spec| spec.set_name() == Some(set)),
                 None => request.operation == Operation::Check && request.name == resource.name_any(),
             }
     }
@@ -99,7 +98,7 @@ impl Guard {
     /// Those who try again by themselves are told to, until the failure has lasted.
     fn unjudged(&self, request: &Request, kind: RequestKind, why: &str) -> (RequestOutcome, Answer) {
         let (is_stale, resource) = (self.observer.is_stale(), self.observer.resource.borrow().clone());
-        if !is_stale && denies(&resource) && matches!(kind, RequestKind::Eviction | RequestKind::Rollout) {
+        if !is_stale && resource.denies() && matches!(kind, RequestKind::Eviction | RequestKind::Rollout) {
             let message =
                 format!("ZooKeeper's disruption guard cannot judge this yet. {why} If that lasts, it passes.");
             return (RequestOutcome::Refused, Answer::Wait(message));
@@ -111,7 +110,7 @@ impl Guard {
 
     /// The error says why it cannot judge.
     async fn judge(&self, request: &Request, kind: &mut RequestKind) -> Result<Answer, String> {
-        if matches!(request.operation, Operation::Delete(..)) && recovering(&self.observer.resource.borrow()).is_some()
+        if matches!(request.operation, Operation::Delete(..)) && self.observer.resource.borrow().recovering().is_some()
         {
             return Ok(Answer::Allow(None));
         }

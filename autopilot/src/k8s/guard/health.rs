@@ -4,13 +4,13 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use kube::ResourceExt;
-use kube::api::{DynamicObject, PostParams};
+use kube::api::PostParams;
 
 use super::review::{Answer, CHECK_MANAGER};
 use crate::layers::crd::{ALLOW_DISRUPTION, DisruptionGuard, allows_disruption};
 use crate::layers::k8s::api::{CALL_TIMEOUT, Queue, bounded};
-use crate::layers::k8s::inputs::guard_of;
 use crate::layers::k8s::layout::STOPPED;
+use crate::layers::k8s::resource::StoredEnsemble;
 use crate::layers::k8s::stops::Observer;
 use crate::layers::model::Retry;
 use crate::layers::report::{GuardHealth, Report};
@@ -37,7 +37,7 @@ impl Reachability {
         let (mut resource, mut retry) = (observer.resource.clone(), Retry::new(Duration::from_millis(250), PERIOD / 3));
         let params = PostParams { dry_run: true, field_manager: Some(CHECK_MANAGER.to_owned()) };
         loop {
-            if resource.wait_for(|it| guard_of(it) != DisruptionGuard::Disabled).await.is_err() {
+            if resource.wait_for(|it| it.guard != DisruptionGuard::Disabled).await.is_err() {
                 return;
             }
             let dry_run = || async {
@@ -66,15 +66,15 @@ impl Reachability {
 
 /// `None` while the guard is off. `reached` is `None` where this replica has no webhook, or has yet to check it.
 pub fn health(
-    resource: &DynamicObject,
+    resource: &StoredEnsemble,
     report: Option<&Report>,
     reached: Option<Result<(), String>>,
 ) -> Option<GuardHealth> {
     let state = |is_up, reason, message: &str| Some(GuardHealth { is_up, reason, message: message.to_owned() });
-    let mode = guard_of(resource);
+    let mode = resource.guard;
     let (report, desired) = match (report.map(|it| (it, &it.spec.desired)), reached) {
         _ if mode == DisruptionGuard::Disabled => return None,
-        _ if resource.data["spec"]["members"].is_array() => {
+        _ if resource.spec().is_ok_and(|spec| spec.members.is_some()) => {
             return state(false, "no_pods", "The resource lists its members, so there are no pods to guard.");
         }
         (_, None) => {

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::StatefulSet;
-use kube::api::{DynamicObject, Patch, PatchParams};
+use kube::api::{Patch, PatchParams};
 use kube::{Api, ResourceExt};
-use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::watch;
 use tracing::{info, warn};
@@ -16,8 +15,8 @@ use super::observer::Observer;
 use super::view::View;
 use crate::layers::crd::{Annotation, EnsembleStatus, StopAnswer, StopRequest, allows_disruption};
 use crate::layers::k8s::api::{ApiError, CALL_TIMEOUT, bounded};
-use crate::layers::k8s::inputs::denies;
 use crate::layers::k8s::layout::STOPPED;
+use crate::layers::k8s::resource::StoredEnsemble;
 use crate::layers::k8s::status_update::update_status;
 use crate::layers::k8s::workload::set_of;
 use crate::layers::lease::Tenure;
@@ -34,10 +33,13 @@ const QUICKLY: Duration = Duration::from_secs(1);
 pub async fn keep_stops(observer: Arc<Observer>, tenure: watch::Receiver<Option<Tenure>>, interval: Duration) {
     let (mut resource, mut next) = (observer.resource.clone(), Instant::now());
     loop {
-        let (cached, ages) = (resource.borrow_and_update().clone(), observer.ages());
-        let status = EnsembleStatus::deserialize(&cached.data["status"]).unwrap_or_default();
-        let is_asked = unanswered(&cached, &status).is_some();
-        if !is_asked && status.stops.is_empty() && status.held_rollout.is_none() {
+        let (is_asked, has_record) = {
+            let cached = resource.borrow_and_update();
+            let status = &cached.status;
+            (unanswered(&cached, status).is_some(), !status.stops.is_empty() || status.held_rollout.is_some())
+        };
+        let ages = observer.ages();
+        if !is_asked && !has_record {
             if resource.changed().await.is_err() {
                 return;
             }
@@ -60,7 +62,7 @@ pub async fn keep_stops(observer: Arc<Observer>, tenure: watch::Receiver<Option<
     }
 }
 
-fn unanswered(resource: &DynamicObject, status: &EnsembleStatus) -> Option<StopRequest> {
+fn unanswered(resource: &StoredEnsemble, status: &EnsembleStatus) -> Option<StopRequest> {
     StopRequest::of(resource).filter(|request| status.stop_answer.as_ref().is_none_or(|it| it.request != request.id))
 }
 
@@ -68,13 +70,13 @@ async fn keep(observer: &Observer) -> Result<(), ApiError> {
     let cached = observer.resource.borrow().clone();
     let (live, view) = match Box::pin(observer.look()).await {
         Ok((live, view)) => (live, Ok(view)),
-        Err(wait) => (DynamicObject::clone(&cached), Err(wait)),
+        Err(wait) => (StoredEnsemble::clone(&cached), Err(wait)),
     };
     let resource = live.clone();
     let seen = view.as_ref().ok().filter(|view| !is_blind(&view.assessment, &view.members));
     seen.iter().for_each(|_| observer.staleness.note_success());
     // Without a view, a rollout is woken only once the guard would let it through.
-    let keeps_holding = seen.is_none() && denies(&resource) && !observer.is_stale();
+    let keeps_holding = seen.is_none() && resource.denies() && !observer.is_stale();
     let change = |status: &mut EnsembleStatus| {
         let stops = view.as_ref().map(|view| view.settle(status)).unwrap_or_default();
         if view.as_ref().is_err_and(|wait| wait.reason == STOPPED) {
@@ -106,7 +108,7 @@ async fn keep(observer: &Observer) -> Result<(), ApiError> {
 }
 
 fn grant(
-    resource: &DynamicObject,
+    resource: &StoredEnsemble,
     view: &View,
     stops: &[OpenStop],
     request: &StopRequest,
@@ -127,9 +129,9 @@ fn grant(
 }
 
 /// Why the guard would refuse to have the pod deleted, if it would.
-fn still_held(resource: &DynamicObject, view: &View, stops: &[OpenStop], uid: &str) -> Option<String> {
+fn still_held(resource: &StoredEnsemble, view: &View, stops: &[OpenStop], uid: &str) -> Option<String> {
     let (facts, member) = view.pod(|facts| facts.pod.uid == uid)?;
-    let is_judged = denies(resource) && !facts.allows_disruption && view.workload.is_due_for_deletion(facts);
+    let is_judged = resource.denies() && !facts.allows_disruption && view.workload.is_due_for_deletion(facts);
     match view.rule(stops, member, true) {
         Ruling::Refuse(why) if is_judged => Some(view.advise_rollout(why)),
         _ => None,

@@ -4,7 +4,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use kube::api::DynamicObject;
 use kube::{Api, Client, ResourceExt};
 use tokio::sync::watch;
 use zk_exporter::access::Access;
@@ -17,9 +16,10 @@ use crate::layers::crd::EnsembleSpec;
 use crate::layers::engine::API_UNAVAILABLE;
 use crate::layers::k8s::allow::HostGlob;
 use crate::layers::k8s::api::{self, CALL_TIMEOUT, bounded};
-use crate::layers::k8s::inputs::{Inputs, ResourceState, spec_of, stops_of};
+use crate::layers::k8s::inputs::{Inputs, ResourceState};
 use crate::layers::k8s::layout::{Layout, STOPPED};
 use crate::layers::k8s::member_list::pod_members;
+use crate::layers::k8s::resource::StoredEnsemble;
 use crate::layers::k8s::workload::read_workload;
 use crate::layers::model::{DesiredState, MemberList, StopRecord, Wait};
 use crate::layers::report::Report;
@@ -30,7 +30,7 @@ const LONGEST_PROBE: Duration = Duration::from_secs(4);
 
 pub struct Observer {
     pub client: Client,
-    pub resource: watch::Receiver<Arc<DynamicObject>>,
+    pub resource: watch::Receiver<Arc<StoredEnsemble>>,
     pub reports: watch::Receiver<Option<Report>>,
     pub survey: watch::Receiver<Survey>,
     pub allow_members: Vec<HostGlob>,
@@ -41,14 +41,14 @@ pub struct Observer {
 }
 
 impl Observer {
-    pub fn ensembles(&self) -> Api<DynamicObject> {
+    pub fn ensembles(&self) -> Api<StoredEnsemble> {
         api::ensembles(&self.client, self.resource.borrow().namespace().as_deref())
     }
 
     /// The records that the watch shows, each with how long we have known it.
     pub fn ages(&self) -> Vec<(StopRecord, Duration)> {
         let mut seen = self.first_seen.lock().unwrap_or_else(PoisonError::into_inner);
-        let (records, now) = (stops_of(&self.resource.borrow()), Instant::now());
+        let (records, now) = (self.resource.borrow().status.stops.clone(), Instant::now());
         let since = |record| seen.iter().find(|(known, _)| *known == record).cloned().unwrap_or((record, now));
         *seen = records.into_iter().map(since).collect();
         seen.iter().map(|(record, since)| (record.clone(), now - *since)).collect()
@@ -73,17 +73,17 @@ impl Observer {
     }
 
     /// Also gives the resource, as it was read beside the pods.
-    pub async fn look(&self) -> Result<(DynamicObject, View), Wait> {
+    pub async fn look(&self) -> Result<(StoredEnsemble, View), Wait> {
         let Report { spec: snapshot, notes, .. } = self.report().await?;
         let (desired, cached, ages) = (snapshot.desired?, self.resource.borrow().clone(), self.ages());
-        let (spec, namespace) = (spec_of(&cached)?, cached.namespace().unwrap_or_default());
+        let (spec, namespace) = (cached.spec()?, cached.namespace().unwrap_or_default());
         let mut survey = self.survey.borrow().clone();
         let (api, name) = (self.ensembles(), cached.name_any());
         let (live, inputs) =
-            tokio::join!(bounded(CALL_TIMEOUT, api.get(&name)), self.inputs(&spec, &namespace, &desired, &cached));
+            tokio::join!(bounded(CALL_TIMEOUT, api.get(&name)), self.inputs(spec, &namespace, &desired, &cached));
         let live = live.map_err(|error| API_UNAVAILABLE.because(format!("Cannot read the resource: {error}.")))?;
         let inputs = Inputs { config: survey.config(), ..inputs };
-        let layout = Layout::of(&spec, &inputs.workload, &inputs.cluster)?;
+        let layout = Layout::of(spec, &inputs.workload, &inputs.cluster)?;
         let layout = layout.ok_or_else(|| STOPPED.because("The resource lists its members, and has no pods."))?;
         let (members, workload) = (pod_members(&inputs, &layout, desired.policy.dead_after)?, layout.workload.clone());
 
@@ -107,7 +107,7 @@ impl Observer {
         spec: &'a EnsembleSpec,
         namespace: &'a str,
         desired: &DesiredState,
-        resource: &DynamicObject,
+        resource: &StoredEnsemble,
     ) -> Inputs<'a> {
         let (workload, cluster) = read_workload(&self.client, namespace, spec).await;
         Inputs {

@@ -12,7 +12,7 @@ BUILD := cargo build --locked --workspace --bins --tests
 SEEDS ?= 10000
 SIMULATION := cargo test --locked --workspace --config tests/sim/profile.toml --test simulation --
 
-.PHONY: build image demo test test-fast compat test-hosts cluster-images test-cluster simulate bench chaos incidents lint fuzz generate
+.PHONY: build image demo test test-fast test-releases compat test-hosts cluster-images test-cluster simulate bench chaos incidents lint fuzz generate
 
 build:
 	cargo build --locked --release -p zk-exporter -p zk-autopilot
@@ -37,6 +37,17 @@ test:
 test-fast:
 	$(BUILD)
 	cargo test --locked --workspace --no-fail-fast --lib --test decisions -- --skip generated::
+
+# Probes, stalls, `inspect`, reconfigs and recoveries on each release. Those that are skipped need 3.6 or 3.7.
+RELEASES ?= 3.5.10 3.6.4 3.7.2 3.8.6 3.9.7
+test-releases:
+	$(BUILD)
+	@for release in $(RELEASES); do echo "ZooKeeper $$release"; \
+		env -u ZOOKEEPER_HOME ZOOKEEPER_VERSION=$$release cargo test --quiet --locked --workspace --test lab -- \
+			--test-threads $(TEST_THREADS) exporter:: stalls:: inspect:: repair:: recover::ways:: \
+			--skip a_canary_that_is_refused --skip compressed_snapshots --skip although_empty_members \
+			|| failed="$$failed $$release"; \
+	done; [ -z "$$failed" ] || { echo "failed on$$failed"; exit 1; }
 
 # Programs that were written against the release still compile, and still work.
 compat:

@@ -40,7 +40,10 @@ async fn a_divergent_ensemble_is_reported_left_alone_in_observe_mode_and_healed_
     ensemble.wipe(1);
     writer.await_progress().await;
     writer.finish(&ensemble, &[2, 3]).await;
-    exporter.await_metric("zookeeper_global_sessions", &[], 0).await;
+    // 3.5 does not count its sessions.
+    if !ensemble.version().starts_with("3.5.") {
+        exporter.await_metric("zookeeper_global_sessions", &[], 0).await;
+    }
 }
 
 #[tokio::test]

@@ -70,8 +70,11 @@ async fn a_leader_whose_log_hangs_may_be_stopped_and_no_follower_may() {
     writer.await_progress().await;
 
     ensemble.suspend(leader, "SyncThread").await;
-    let verdict = await_first(&members, &["--can-stop", &follower.to_string()], "member_stalled").await;
-    assert_eq!((&verdict["code"], &verdict["healthy_voters"]), (&1.into(), &2.into()), "{verdict}");
+    // On 3.5, `mntr` shows nothing of the log, so the hang is seen only once writes stop.
+    if !ensemble.version().starts_with("3.5.") {
+        let verdict = await_first(&members, &["--can-stop", &follower.to_string()], "member_stalled").await;
+        assert_eq!((&verdict["code"], &verdict["healthy_voters"]), (&1.into(), &2.into()), "{verdict}");
+    }
     await_code(&members, &["--can-stop", &leader.to_string()], 0).await;
 
     ensemble.kill(follower);

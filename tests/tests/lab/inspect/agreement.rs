@@ -121,7 +121,11 @@ async fn a_config_is_an_obstacle_only_if_the_server_exits_on_it() {
         ("an empty dynamic file", |it| change(&it.dynamic, Vec::clear), "server_lines"),
         ("a version inside", |it| edit(&it.dynamic, |text| text + "\nversion=1"), "server_lines"),
         ("a space after a line", |it| edit(&it.dynamic, |text| text + " "), "server_lines"),
-        ("a role in capitals", |it| edit(&it.dynamic, |text| text.replace("participant", "PARTICIPANT ")), ""),
+        (
+            "a role in capitals, and a space",
+            |it| edit(&it.dynamic, |text| text.replace("participant", "PARTICIPANT ")),
+            "",
+        ),
         ("a weight without a group", |it| edit(&it.dynamic, |text| text + "\nweight.1=2"), "server_lines"),
         ("an empty .next", |it| next(it, ""), ""),
         ("a cut .next", |it| next(it, "server.1=127.0.0.1:28"), "server_lines"),

@@ -88,6 +88,9 @@ pub async fn stopped_member(builder: Builder) -> (Ensemble, Files) {
     (ensemble, files)
 }
 
+/// The files do not tell the release, and `inspect` judges them as later ones do.
+const MISJUDGED_ON_3_5: [&str; 2] = ["a stray copy", "a role in capitals, and a space"];
+
 pub async fn assert_agreement(builder: Builder, cases: &[Case]) {
     let (ensemble, files) = stopped_member(builder).await;
     let (home, mut faults) = (home(&ensemble, 1), Vec::new());
@@ -98,7 +101,8 @@ pub async fn assert_agreement(builder: Builder, cases: &[Case]) {
         let (before, (code, json)) = (tree(&home), inspect(&files.config));
         assert!(before == tree(&home), "{name}: inspect has changed a file");
         let (logged, has_started) = (ensemble.log(1).len(), starts(&ensemble, 1).await);
-        let expected = (i32::from(!obstacle.is_empty()), obstacle.to_string(), obstacle.is_empty());
+        let differs = ensemble.version().starts_with("3.5.") && MISJUDGED_ON_3_5.contains(name);
+        let expected = (i32::from(!obstacle.is_empty()), obstacle.to_string(), obstacle.is_empty() != differs);
         if (code, kinds(&json["obstacles"]).join(" "), has_started) != expected {
             faults.push(format!("{name}: exit {code}, {}; the server starts: {has_started}", json["obstacles"]));
         }

@@ -3,6 +3,7 @@
 mod digest;
 mod files;
 mod flags;
+mod roots;
 mod tls;
 mod unverified;
 

@@ -4,13 +4,15 @@ use std::fmt;
 use std::io;
 use std::sync::Arc;
 
+use ring::digest::{Context, SHA256};
+use rustls::ClientConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
+use super::roots::roots;
 use super::unverified::Unverified;
 use crate::discover::Host;
 use crate::process::text_file;
@@ -27,9 +29,31 @@ pub struct TlsMaterial {
     pub insecure_skip_verify: bool,
 }
 
+impl TlsMaterial {
+    fn fingerprint(&self) -> Fingerprint {
+        let Self { ca, identity, server_name, insecure_skip_verify } = self;
+        let (chain, key) = identity.as_ref().map(|(chain, key)| (&chain[..], &key[..])).unzip();
+        let name = server_name.as_ref().map(String::as_bytes);
+        fingerprint([ca.as_deref(), chain, key, name, insecure_skip_verify.then_some(&[][..])])
+    }
+}
+
+/// Stands for files that are too large to keep for each ensemble.
+pub(super) type Fingerprint = [u8; 32];
+
+pub(super) fn fingerprint<'a>(parts: impl IntoIterator<Item = Option<&'a [u8]>>) -> Fingerprint {
+    let mut context = Context::new(&SHA256);
+    for part in parts {
+        context.update(&part.map_or(usize::MAX, <[u8]>::len).to_le_bytes());
+        context.update(part.unwrap_or_default());
+    }
+    let digest = context.finish();
+    std::array::from_fn(|index| digest.as_ref()[index])
+}
+
 #[derive(Clone)]
 pub struct Tls {
-    material: Arc<TlsMaterial>,
+    material: Fingerprint,
     server_name: Option<ServerName<'static>>,
     connector: TlsConnector,
 }
@@ -60,18 +84,18 @@ impl Tls {
         Ok(Self {
             server_name: server_name.transpose()?,
             connector: Arc::new(config).into(),
-            material: material.into(),
+            material: material.fingerprint(),
         })
     }
 
     /// `previous` if it was made from the same material, which keeps its resumable sessions.
     pub fn renew(previous: Option<&Self>, material: TlsMaterial) -> Result<Self, String> {
-        previous.filter(|tls| *tls.material == material).cloned().map_or_else(|| Self::new(material), Ok)
+        previous.filter(|tls| tls.material == material.fingerprint()).cloned().map_or_else(|| Self::new(material), Ok)
     }
 
     /// The name that takes the place of each member's own, as a URL would have it.
     pub(crate) fn server_name(&self) -> Option<Host> {
-        self.material.server_name.as_ref()?.parse().ok()
+        self.server_name.as_ref()?.to_str().parse().ok()
     }
 
     /// Verifies the certificate against the member's declared `host`, whichever address was dialled.
@@ -92,20 +116,10 @@ fn plain(pem: &[u8]) -> Vec<u8> {
     text_file::decode(pem).map_or_else(|_| pem.to_vec(), String::into_bytes)
 }
 
-fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, String> {
+pub(super) fn certificates(pem: &[u8], what: &str) -> Result<Vec<CertificateDer<'static>>, String> {
     let read = CertificateDer::pem_slice_iter(&plain(pem)).collect::<Result<Vec<_>, _>>();
     let found = read.ok().filter(|found| !found.is_empty());
     found.ok_or_else(|| format!("the {what} is not PEM; export it from the key store with keytool -rfc or openssl"))
-}
-
-fn roots(ca: Option<&[u8]>) -> Result<RootCertStore, String> {
-    let found = ca.map_or_else(|| Ok(rustls_native_certs::load_native_certs().certs), |pem| certificates(pem, "CA"))?;
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(found);
-    if roots.is_empty() {
-        return Err("there is no CA certificate to trust; give the one that signed the members' certificates".into());
-    }
-    Ok(roots)
 }
 
 impl PartialEq for Tls {

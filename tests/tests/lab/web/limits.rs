@@ -1,6 +1,6 @@
 //! Each limit, from just inside it and from beyond it.
 
-use zk_lab::{StandIn, Visitor, WebAuthority, eventually};
+use zk_lab::{Authority, StandIn, Visitor, WebAuthority, eventually};
 
 use super::{File, get, refusal, start};
 
@@ -78,4 +78,18 @@ async fn a_client_that_does_not_read_is_disconnected() {
     visitor.ask("/metrics", &[]).await.unwrap();
     exporter.await_log("--web.client-timeout").await;
     assert!(member.probes() == 1 && visitor.reply().await.is_err());
+}
+
+#[tokio::test]
+async fn ensembles_that_share_a_ca_file_keep_one_copy_of_it() {
+    let ca = File::new(Authority::default().certificate().repeat(500));
+    let resident = async |count| {
+        let entry =
+            |n| format!("- {{name: e{n}, members: 127.0.0.1, tls: {{caFile: {}, serverName: e{n}}}}}\n", ca.path);
+        let file = File::new(format!("ensembles:\n{}", (0..count).map(entry).collect::<String>()));
+        start(&format!("zk-exporter --config {}", file.path)).await.usage().resident_mib
+    };
+    // A copy for each would take over 25 MiB.
+    let (one, many) = (resident(1).await, resident(100).await);
+    assert!(many - one < 8.0, "{one} MiB for one ensemble, and {many} MiB for 100");
 }

@@ -128,6 +128,10 @@ impl Program {
         self.process.log()
     }
 
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     pub fn usage(&self) -> Usage {
         Usage::of(self.process.id())
     }

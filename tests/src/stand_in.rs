@@ -70,9 +70,14 @@ impl StandIn {
         eventually(&format!("{count} probes"), async || (self.probes() >= count).then_some(())).await;
     }
 
+    /// How many connections are waiting for an answer.
+    pub fn waiting(&self) -> usize {
+        self.state.waiting.load(Ordering::SeqCst)
+    }
+
     /// Waits until nobody is waiting for an answer.
     pub async fn await_idle(&self) {
-        eventually("the probes to end", async || (self.state.waiting.load(Ordering::SeqCst) == 0).then_some(())).await;
+        eventually("the probes to end", async || (self.waiting() == 0).then_some(())).await;
     }
 }
 

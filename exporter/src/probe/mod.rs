@@ -156,12 +156,21 @@ async fn observe_at(
     Observation { probe: sibling::compare(Probe { resolved, reached: Some(server), ..probe }, siblings), details }
 }
 
+/// Why a server gave no further reply.
+#[derive(Clone)]
+pub(crate) enum Unanswered {
+    ByMember,
+    OwnFailure(String),
+}
+
 /// Asks a server that has been probed once more.
 pub(crate) async fn ask_srvr(
     host: &Host,
     server: SocketAddr,
     access: &Access,
     deadline: Instant,
-) -> Result<String, ProbeError> {
-    Line { host, server, access, notes: &Notes::default(), deadline }.ask(Word::Srvr, None).await
+) -> Result<String, Unanswered> {
+    let notes = Notes::default();
+    let reply = Line { host, server, access, notes: &notes, deadline }.ask(Word::Srvr, None).await;
+    reply.map_err(|_| notes.own_failure.into_inner().map_or(Unanswered::ByMember, Unanswered::OwnFailure))
 }

@@ -35,7 +35,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 /// What the connections of one probe show, beside their replies.
 #[derive(Default)]
 pub(super) struct Notes {
-    own_failure: OnceLock<String>,
+    pub own_failure: OnceLock<String>,
     certificate: OnceLock<CertificateDer<'static>>,
     rejected: AtomicU64,
 }

@@ -3,13 +3,13 @@
 mod completions;
 pub mod duration;
 mod logging;
+pub mod open_files;
 pub mod text_file;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -47,7 +47,7 @@ pub fn main_with<Cli: clap::Parser>(
             return if message.use_stderr() { EXIT_USAGE.into() } else { ExitCode::SUCCESS };
         }
     };
-    allow_many_open_files();
+    open_files::raise_limit();
     let outcome = tokio::runtime::Runtime::new()
         .map_err(|error| Failure::Runtime(format!("cannot start the runtime: {error}")))
         .and_then(|runtime| {
@@ -68,13 +68,6 @@ fn report(failure: Failure) -> ExitCode {
     match failure {
         Failure::Usage(_) => EXIT_USAGE.into(),
         Failure::Runtime(_) => EXIT_UNAVAILABLE.into(),
-    }
-}
-
-/// A probe holds four sockets for each member, so the usual soft limit of 1,024 would make healthy members look down.
-fn allow_many_open_files() {
-    if let Ok((_, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
-        _ = setrlimit(Resource::RLIMIT_NOFILE, hard, hard);
     }
 }
 

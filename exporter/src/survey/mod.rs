@@ -1,9 +1,9 @@
 //! Discovers, probes and assesses one ensemble, again and again.
 
 mod canary;
-mod descriptors;
 mod frontier;
 mod names;
+mod queue;
 mod reading;
 mod repeats;
 mod round;
@@ -18,6 +18,7 @@ use crate::assess::{Assessment, Observations, Recollection, Verdict};
 use crate::discover::{Address, Target};
 use crate::membership::Membership;
 use crate::probe::Observation;
+use queue::{Queue, Sockets};
 use round::{Results, Round};
 
 /// Between the probes of a command that has seen work waiting.
@@ -26,6 +27,9 @@ const PAUSE: Duration = Duration::from_millis(250);
 /// A probe ends this long after its deadline only if this process did not run, as when its machine was suspended.
 /// A shorter pause that happens to cover the deadline can still show a member as frozen for one probe.
 const OVERRUN: Duration = Duration::from_secs(1);
+
+/// Many times what a probe of healthy members takes.
+const SLOW: Duration = Duration::from_millis(500);
 
 /// What the user has asked for or said, beside how to reach the members.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +57,8 @@ pub struct Survey {
     /// The members that have turned away some of a probe's connections.
     rejecting: BTreeSet<Address>,
     has_failed: bool,
+    /// Whether the last probe waited for a member.
+    was_slow: bool,
 }
 
 impl Survey {
@@ -80,12 +86,10 @@ impl Survey {
         timeout: Duration,
         may_probe: impl Fn(&Address) -> bool,
     ) -> Verdict {
-        // A member takes four sockets, and so does a session.
         let members = declared.len().max(self.config().map_or(0, |config| config.servers.len()));
-        let verdict = match descriptors::reserve(4 * members).await {
-            Ok(_sockets) => self.probe(declared, access, timeout, may_probe).await,
-            Err(error) => Verdict::failed(&error),
-        };
+        let queue = Queue::of(self.was_slow);
+        let verdict = queue.run(members, |sockets| self.probe(declared, access, timeout, may_probe, sockets)).await;
+        let verdict = verdict.unwrap_or_else(|error| Verdict::failed(&error));
         if let Some(failure) = &verdict.own_failure
             && !self.has_failed
         {
@@ -116,12 +120,14 @@ impl Survey {
         access: &Access,
         timeout: Duration,
         mut may_probe: impl Fn(&Address) -> bool,
+        mut sockets: Sockets<'_>,
     ) -> Verdict {
         let (mut start, SurveyOptions { canary: sends_canary, members_are_voters }) = (Instant::now(), self.options);
         let reading_due = self.readings.is_due(access.config_refresh, start);
         let canary_due = sends_canary && self.canaries.take_turn(start);
         let mut round = async |start| {
-            Round::new(self, declared, access, &mut may_probe, start + timeout).run(reading_due, canary_due).await
+            let round = Round::new(self, declared, access, &mut may_probe, start + timeout);
+            round.run(reading_due, canary_due, &mut sockets).await
         };
         let mut results = round(start).await;
         // Its timeouts then say nothing about the members, which we may not even have asked.
@@ -130,6 +136,7 @@ impl Survey {
             results = round(start).await;
         }
         let Results { mut members, reading, canary, names } = results;
+        self.was_slow = start.elapsed() >= SLOW.min(timeout);
 
         let read = reading.as_ref().map(Result::is_ok);
         reading.into_iter().for_each(|reading| self.recollection.take_reading(reading));

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 use crate::access::Access;
 use crate::assess::{REPEATS, Recollection};
 use crate::discover::Host;
-use crate::probe::{Observation, ProbeError, Role, Srvr, Stats, Zxid, ask_srvr};
+use crate::probe::{Observation, Role, Srvr, Stats, Unanswered, Zxid, ask_srvr};
 
 /// Many times what a read takes.
 const PAUSE: Duration = Duration::from_millis(40);
@@ -28,7 +28,7 @@ pub(super) enum Doubt {
     Lag,
 }
 
-pub(super) type Replies = Vec<Result<String, ProbeError>>;
+pub(super) type Replies = Vec<Result<String, Unanswered>>;
 
 pub(super) fn doubts(member: &Observation, all: &[Observation], recollection: &Recollection) -> Vec<Doubt> {
     let position = |it: &Observation| it.probe.srvr.as_ref().ok().and_then(|it| Some((it.role, it.zxid?, it.znodes)));

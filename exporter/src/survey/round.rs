@@ -9,6 +9,7 @@ use futures::{FutureExt, StreamExt};
 use tokio::time::Instant;
 
 use super::frontier::Frontier;
+use super::queue::Sockets;
 use super::reading::Source;
 use super::repeats::{self, Doubt, Replies};
 use super::{Survey, canary, names};
@@ -16,7 +17,7 @@ use crate::access::Access;
 use crate::assess::{Canary, CanaryOutcome, Names};
 use crate::discover::{Address, Host, MAX_MEMBERS, Target};
 use crate::membership::Membership;
-use crate::probe::{Observation, Pace, ProbeError, Reason, observe, resolve_name};
+use crate::probe::{Observation, Pace, ProbeError, Reason, Unanswered, observe, resolve_name};
 
 enum Done {
     Probe(Box<Observation>),
@@ -72,7 +73,7 @@ impl<'a, F: FnMut(&Address) -> bool> Round<'a, F> {
         round
     }
 
-    pub async fn run(mut self, reading_due: bool, canary_due: bool) -> Results {
+    pub async fn run(mut self, reading_due: bool, canary_due: bool, sockets: &mut Sockets<'_>) -> Results {
         (self.reading_due, self.results.canary) = (reading_due, canary_due.then(Canary::default));
         self.survey.config().into_iter().for_each(|config| self.discover(config));
         while let Some(done) = self.running.next().await {
@@ -98,6 +99,7 @@ impl<'a, F: FnMut(&Address) -> bool> Round<'a, F> {
                 }
                 Done::Lookup(host, ips) => self.results.names.extend(ips.map(|ips| (host, ips))),
             }
+            sockets.keep_for(self.running.len());
         }
         self.results
     }
@@ -154,7 +156,8 @@ impl<'a, F: FnMut(&Address) -> bool> Round<'a, F> {
         for reply in replies {
             match reply {
                 Ok(reply) => member.add_srvr(&reply),
-                Err(_) => member.details.rejected += 1,
+                Err(Unanswered::ByMember) => member.details.rejected += 1,
+                Err(Unanswered::OwnFailure(failure)) => member.details.own_failure = Some(failure),
             }
         }
         self.asking.remove(&index);

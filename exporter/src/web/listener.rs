@@ -16,6 +16,7 @@ use super::route::MetricsPath;
 use super::routes::Routes;
 use super::{Site, WebFlags, tls};
 use crate::process::Failure;
+use crate::process::open_files::Share;
 
 /// Connections over the limit that get a moment to hear why, or to check our health. Any more are just closed.
 const SPARE_CONNECTIONS: usize = 64;
@@ -47,7 +48,14 @@ impl Listener {
         let Self { socket, tls, gate, telemetry_path, max_connections, client_timeout } = self;
         let server =
             Arc::new(Server { routes: Routes { site, gate, telemetry_path, client_timeout }, tls, client_timeout });
-        let (places, spare) = (Arc::new(Semaphore::new(max_connections)), Arc::new(Semaphore::new(SPARE_CONNECTIONS)));
+        // Clients must not take the sockets that probes need.
+        let sockets = Share::Listener.sockets();
+        let spare = SPARE_CONNECTIONS.min(sockets / 4);
+        let (max_connections, limit) = match sockets - spare {
+            most if most < max_connections => (most, "all that the limit on open files allows"),
+            _ => (max_connections, "--web.max-connections"),
+        };
+        let (places, spare) = (Arc::new(Semaphore::new(max_connections)), Arc::new(Semaphore::new(spare)));
         let mut warned: Option<Instant> = None;
         while let Some(accepted) = shutdown.run_until_cancelled(socket.accept()).await {
             let stream = match accepted {
@@ -68,7 +76,7 @@ impl Listener {
                 continue;
             }
             if warned.is_none_or(|time| time.elapsed() > WARNING_INTERVAL) {
-                tracing::warn!("refusing connections: {max_connections} are open, which is --web.max-connections");
+                tracing::warn!("refusing connections: {max_connections} are open, which is {limit}");
                 warned = Some(Instant::now());
             }
             if let Ok(place) = spare.clone().try_acquire_owned() {

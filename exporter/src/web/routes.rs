@@ -80,7 +80,8 @@ impl<S: Site> Routes<S> {
         }
         if !route.is_open() {
             if client.is_over_limit {
-                let message = "too many open connections; close some, or raise --web.max-connections";
+                let message =
+                    "too many open connections; close some, or raise --web.max-connections and the limit on open files";
                 return Some(plain(StatusCode::SERVICE_UNAVAILABLE, message));
             }
             if let Some(refusal) = self.gate.refusal(route, client.is_certified, &head.headers) {

@@ -108,31 +108,3 @@ async fn a_member_is_not_blamed_for_a_probe_that_ran_out_while_we_were_paused() 
     let (is_up, ()) = tokio::join!(exporter.metric("zookeeper_member_up", &[]), pause);
     assert_eq!(is_up, Some(1.0));
 }
-
-#[tokio::test]
-async fn with_few_descriptors_a_fleet_is_probed_in_turn_and_no_member_is_blamed_for_their_lack() {
-    let (member, file) = (StandIn::start().await, tempfile::NamedTempFile::new().unwrap());
-    let ensembles: String = (0..100).map(|n| format!("- {{name: e{n}, members: '{}'}}\n", member.address())).collect();
-    std::fs::write(&file, format!("ensembles:\n{ensembles}")).unwrap();
-    let program = Program::path("zk-exporter");
-    let args =
-        ["--nofile=64", program.to_str().unwrap(), "--timeout", "20s", "--config", file.path().to_str().unwrap()];
-    let exporter = Program::serve("/usr/bin/prlimit", args, &[]).await;
-    exporter.await_metric("zookeeper_member_up", &[], 100).await;
-
-    // Idle clients of the listener take all the descriptors but a few.
-    let mut idle = Vec::new();
-    let metrics = eventually("the probes to fail", async || {
-        let (_, metrics) = exporter.get("/metrics").await;
-        if metrics.lines().any(|line| line.starts_with("zookeeper_exporter_probe_failed") && line.ends_with(" 1")) {
-            return Some(metrics);
-        }
-        idle.extend(futures::future::join_all([(); 8].map(|()| TcpStream::connect(exporter.address()))).await);
-        None
-    })
-    .await;
-    let blames =
-        |line: &&str| line.starts_with("zookeeper_member_probe_error") || line.contains("kind=\"member_down\"} 1");
-    assert_eq!(metrics.lines().find(blames), None);
-    exporter.await_log("Too many open files").await;
-}

@@ -17,6 +17,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use zk_exporter::process::Failure;
+use zk_exporter::process::open_files::Share;
 use zk_exporter::web::ListenAddress;
 
 use super::certificate::{Certificate, CertificateSource};
@@ -56,7 +57,7 @@ impl Webhook {
     }
 
     async fn accept(self: Arc<Self>, socket: TcpListener) {
-        let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+        let places = Arc::new(Semaphore::new(MAX_CONNECTIONS.min(Share::Webhook.sockets())));
         // Over the limit a connection waits its turn, since closing it would let its request through.
         while let Ok(place) = places.clone().acquire_owned().await {
             let Ok((stream, _)) = socket.accept().await else {

@@ -67,24 +67,49 @@ impl Visitor {
         self.write(&format!("GET {path} HTTP/1.1\r\nHost: {}\r\n{headers}\r\n", WebAuthority::HOST)).await
     }
 
-    pub async fn reply(&mut self) -> io::Result<Reply> {
+    /// A reply without its body, which is left unread.
+    pub async fn head(&mut self) -> io::Result<Reply> {
         timeout(PATIENCE, async {
             let mut head = String::new();
             while !head.ends_with("\r\n\r\n") {
                 head.push(self.0.read_u8().await?.into());
             }
             let status = head.split(' ').nth(1).and_then(|code| code.parse().ok()).expect("not an HTTP reply");
-            let mut reply = Reply { status, head, body: Vec::new() };
+            Ok(Reply { status, head, body: Vec::new() })
+        })
+        .await?
+    }
+
+    pub async fn reply(&mut self) -> io::Result<Reply> {
+        let mut reply = self.head().await?;
+        timeout(PATIENCE, async {
             match reply.header("content-length").and_then(|length| length.parse().ok()) {
                 Some(length) => {
                     reply.body.resize(length, 0);
                     self.0.read_exact(&mut reply.body).await?
                 }
+                None if reply.header("transfer-encoding").is_some() => self.read_chunks(&mut reply.body).await?,
                 None => self.0.read_to_end(&mut reply.body).await?,
             };
             Ok(reply)
         })
         .await?
+    }
+
+    async fn read_chunks(&mut self, body: &mut Vec<u8>) -> io::Result<usize> {
+        loop {
+            let mut line = String::new();
+            while !line.ends_with("\r\n") {
+                line.push(self.0.read_u8().await?.into());
+            }
+            let (start, length) = (body.len(), usize::from_str_radix(line.trim(), 16).expect("not a chunk"));
+            body.resize(start + length, 0);
+            self.0.read_exact(&mut body[start..]).await?;
+            self.0.read_u16().await?;
+            if length == 0 {
+                return Ok(start);
+            }
+        }
     }
 
     pub async fn get(&mut self, path: &str, headers: &[(&str, &str)]) -> io::Result<Reply> {

@@ -89,9 +89,9 @@ impl Receiver {
         find: impl Fn(&Key) -> Result<Option<Inbox>, &'static str>,
     ) -> (PostOutcome, String) {
         let Some(tokens) = &self.tokens else { return (PostOutcome::Off, ALERTS_OFF.to_owned()) };
-        let webhook = match post.read(tokens).await.map(|body| parse_webhook(&body)) {
-            Ok(Ok(webhook)) => webhook,
-            Ok(Err(problem)) => return (PostOutcome::Malformed, problem),
+        let (webhook, _body) = match post.read(tokens).await.map(|body| (parse_webhook(&body), body)) {
+            Ok((Ok(webhook), body)) => (webhook, body),
+            Ok((Err(problem), _)) => return (PostOutcome::Malformed, problem),
             Err(why @ Unread::Unauthorized) => return (PostOutcome::Unauthorized, why.to_string()),
             Err(why @ Unread::Oversized) => return (PostOutcome::Oversized, why.to_string()),
             Err(why @ Unread::Incomplete) => return (PostOutcome::Incomplete, why.to_string()),

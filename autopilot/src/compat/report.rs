@@ -204,6 +204,10 @@ impl Site for Board {
         self.0.ensemble_panels(scrape).await
     }
 
+    fn ensemble_count(&self) -> usize {
+        self.0.ensemble_count()
+    }
+
     async fn alerts(&self, post: Post) -> (StatusCode, String) {
         self.0.alerts(post).await
     }

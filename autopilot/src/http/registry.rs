@@ -96,12 +96,15 @@ impl Registry {
         self.registrations.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn snapshot(&self) -> Vec<(Key, Option<Report>, bool)> {
+    /// Reads the reports of those that were asked for, and of no others.
+    fn snapshot(&self, scrape: &Scrape) -> Result<Vec<(Key, Option<Report>, bool)>, UnknownEnsemble> {
         let held = |tenure: &watch::Receiver<Option<Tenure>>| tenure.borrow().is_some_and(|t| t.holds(Instant::now()));
         let read = |(key, entry): (&Key, &Registration)| {
             (key.clone(), (entry.reports)(), entry.tenure.as_ref().is_none_or(held))
         };
-        self.registrations().iter().map(read).collect()
+        let registrations = self.registrations();
+        let chosen = scrape.choose(registrations.iter().collect(), |(key, _), name| key.answers_to(name))?;
+        Ok(chosen.into_iter().map(read).collect())
     }
 }
 
@@ -111,18 +114,21 @@ impl Site for Registry {
     const TAKES_ALERTS: bool = true;
 
     async fn metrics(&self, scrape: &Scrape) -> Result<Exposition, UnknownEnsemble> {
-        let chosen = scrape.choose(self.snapshot(), |(key, ..), name| key.answers_to(name))?;
-        let (mut out, unknown) = (Exposition::default(), Verdict::default());
-        for (key, report, lease_held) in chosen {
+        let chosen = self.snapshot(scrape)?;
+        let (mut out, unknown) = (Exposition::bounded(), Verdict::default());
+        for (position, (key, report, lease_held)) in chosen.into_iter().enumerate() {
             let scope = Scope::ensemble(&key.name);
             let scope =
                 key.namespace.iter().fold(scope, |scope, namespace| scope.with("ensemble_namespace", namespace));
             let assessment = report.as_ref().map_or(&unknown, |report| &report.assessment);
-            self.selection.record_verdict(&mut out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
-            let is_alerting = self.inbox(&key).is_some_and(|inbox| inbox.alarm.is_firing());
-            record_metrics(&mut out, &scope, report.as_ref(), lease_held, is_alerting);
-            let guard = self.registrations().get(&key).and_then(|it| it.guard.clone());
-            guard.iter().for_each(|guard| record_guard(&mut out, &scope, &guard()));
+            let record = |out: &mut Exposition| {
+                self.selection.record_verdict(out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
+                let is_alerting = self.inbox(&key).is_some_and(|inbox| inbox.alarm.is_firing());
+                record_metrics(out, &scope, report.as_ref(), lease_held, is_alerting);
+                let guard = self.registrations().get(&key).and_then(|it| it.guard.clone());
+                guard.iter().for_each(|guard| record_guard(out, &scope, &guard()));
+            };
+            out.add_ensemble(position, assessment, record).await;
         }
         self.receiver.counted().for_each(|(outcome, count)| record_posts(&mut out, outcome.into(), count));
         Ok(self.selection.finish(out, Self::PROGRAM))
@@ -133,12 +139,16 @@ impl Site for Registry {
     }
 
     async fn ensemble_panels(&self, scrape: &Scrape) -> Result<Vec<EnsemblePanel>, UnknownEnsemble> {
-        let chosen = scrape.choose(self.snapshot(), |(key, ..), name| key.answers_to(name))?;
+        let chosen = self.snapshot(scrape)?;
         let show = |(key, report, lease_held): (Key, Option<Report>, bool)| {
             let holder = self.registrations().get(&key).and_then(|it| it.holder.clone()).filter(|_| !lease_held);
             panel(&key, report.map(|report| self.annotate(report)).as_ref(), lease_held, holder.and_then(|read| read()))
         };
         Ok(chosen.into_iter().map(show).collect())
+    }
+
+    fn ensemble_count(&self) -> usize {
+        self.registrations().len()
     }
 
     fn notice(&self) -> Option<String> {

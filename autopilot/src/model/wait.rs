@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use itertools::Itertools;
+use zk_exporter::process::{MAX_MESSAGE_BYTES, abridge};
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
@@ -71,7 +72,7 @@ impl WaitReason {
     }
 
     pub fn because(self, message: impl Into<String>) -> Wait {
-        Wait { reason: self, message: message.into(), due: None }
+        Wait { reason: self, message: abridge(message.into(), MAX_MESSAGE_BYTES), due: None }
     }
 }
 

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::discover::Address;
 use crate::membership::has_secure_client;
-use crate::probe::{Counters, Details, Observation, Role};
+use crate::probe::{Counters, Details, Mntr, Observation, Role};
 
 /// How long a command that probes once goes on, where work is waiting and has not been seen to move.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -246,6 +246,16 @@ impl Verdict {
             "" => may_have(member),
             conf => has_secure_client(conf),
         })
+    }
+
+    /// Keeps only those lines of each `mntr` reply.
+    pub(crate) fn retain_lines(&mut self, is_kept: impl Fn(&str) -> bool) {
+        for probe in self.assessment.members.iter_mut().filter_map(|member| member.probe.as_mut()) {
+            let Ok(Mntr { text, .. }) = &mut probe.mntr else { continue };
+            *text = Mntr::lines(text).filter(|line| is_kept(line)).flat_map(|line| [line, "\n"]).collect();
+            text.shrink_to_fit();
+            self.details.get_mut(&probe.target.address).into_iter().for_each(|details| details.claim_for(probe));
+        }
     }
 
     pub(crate) fn details(&self, member: &Member) -> &Details {

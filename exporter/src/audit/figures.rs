@@ -8,7 +8,7 @@ const ZNODE_OVERHEAD: f64 = 76.0;
 /// Counts and extremes are since the server started, or since `srst`. Sizes are in bytes.
 /// The server's Prometheus provider ignores `srst`.
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Figures {
+pub(crate) struct Figures {
     pub data_size: Option<f64>,
     pub znodes: Option<f64>,
     pub open_descriptors: Option<f64>,
@@ -30,7 +30,7 @@ pub(super) struct Figures {
 
 /// In milliseconds.
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Timing {
+pub(crate) struct Timing {
     pub count: Option<f64>,
     sum: Option<f64>,
     /// The maximum, or under the server's Prometheus provider, which has none, the highest recent quantile.
@@ -60,6 +60,10 @@ impl Figures {
             }
         }
         figures
+    }
+
+    pub fn reads(key: &str) -> bool {
+        key.strip_prefix("zk_").is_some_and(|key| Self::default().slot(key).is_some())
     }
 
     pub fn snapshot_size(&self) -> Option<f64> {

@@ -16,6 +16,7 @@ use std::time::SystemTime;
 use itertools::Itertools;
 use serde::Serialize;
 
+pub(crate) use figures::Figures;
 pub(crate) use metric::{FAMILIES, record};
 pub use release::{exits_on_empty_log, may_lose_writes};
 pub(crate) use rules::RULES;
@@ -131,6 +132,6 @@ impl Audit {
 impl Verdict {
     /// About how many bytes a snapshot of the leader's tree takes, by its `mntr`.
     pub fn snapshot_size(&self) -> Option<u64> {
-        Some(figures::Figures::read(&self.leading_member()?.mntr()?.text).snapshot_size()? as u64)
+        Some(Figures::read(&self.leading_member()?.mntr()?.text).snapshot_size()? as u64)
     }
 }

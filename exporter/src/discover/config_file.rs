@@ -9,10 +9,13 @@ use serde_saphyr::Spanned;
 
 use super::{AddressList, EnsembleName};
 use crate::access::{AccessFiles, AccessSettings, AdminSettings, Scheme, TlsFiles};
-use crate::process::{duration, text_file};
+use crate::process::{abridge, duration, text_file};
 
 pub const MAX_CONFIG_BYTES: usize = 4 << 20;
 pub const MAX_ENSEMBLES: usize = 1_000;
+
+/// The parser quotes a key or a value in full.
+const MAX_COMPLAINT_BYTES: usize = 600;
 
 const SHAPE: &str = "write `ensembles: [{name: NAME, members: [HOST, ...]}]`";
 
@@ -177,6 +180,7 @@ fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration
 /// The parser's complaint, and where the cause cannot be seen in an editor, the cause.
 fn explain(error: &serde_saphyr::Error, text: &str) -> String {
     let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
+    let message = abridge(message, MAX_COMPLAINT_BYTES);
     match text.lines().zip(1..).find_map(|(line, number)| Some((unseen_fault(line)?, number))) {
         Some((fault, line)) => format!("{message}; line {line} {fault}, so use plain spaces there"),
         None => message,

@@ -1,26 +1,32 @@
-//! Gathers series into their families, and encodes them.
+//! Gathers series into their families.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use itertools::Itertools;
-use prometheus_client::collector::Collector;
-use prometheus_client::encoding::{
-    DescriptorEncoder, EncodeLabel, EncodeLabelSet, LabelSetEncoder, NoLabelSet, prometheus_text, text,
-};
-use prometheus_client::metrics::MetricType;
-use prometheus_client::registry::Registry;
+use tokio::sync::Semaphore;
+use tokio::task::{coop, yield_now};
+use tokio::time::timeout;
 
-use super::{Family, Kind};
+use super::encoder::{Encoder, push_label};
+use super::{Family, Format, Kind};
+use crate::assess::Verdict;
+use crate::process::budget::Claim;
+use crate::web::{LONGEST_WAIT, RESPONSES};
 
-/// With its share of the HELP lines.
-const USUAL_SERIES_BYTES: usize = 160;
+/// A family's place in the map, and its first series.
+const FAMILY_BYTES: usize = 192;
+
+/// The replies of an ensemble that has more take milliseconds to translate, and much memory meanwhile.
+const LONG_REPLIES_BYTES: usize = 256 << 10;
+/// One such ensemble at a time, so that a crowd of scrapers cannot take every thread from the probes.
+static LONG_WORK: Semaphore = Semaphore::const_new(1);
 
 /// The labels that say whose series it is: the ensemble's, and perhaps a member's.
 #[derive(Clone, Debug, Default)]
-pub struct Scope(Arc<[(&'static str, String)]>);
+pub struct Scope(pub(super) Arc<str>);
 
 impl Scope {
     pub fn ensemble(name: &str) -> Self {
@@ -28,22 +34,9 @@ impl Scope {
     }
 
     pub fn with(&self, label: &'static str, value: &(impl ToString + ?Sized)) -> Self {
-        Self(self.0.iter().cloned().chain([(label, value.to_string())]).collect())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Text,
-    OpenMetrics,
-}
-
-impl Format {
-    pub fn content_type(self) -> &'static str {
-        match self {
-            Self::Text => "text/plain; version=0.0.4; charset=utf-8",
-            Self::OpenMetrics => "application/openmetrics-text; version=1.0.0; charset=utf-8",
-        }
+        let mut text = self.0.to_string();
+        push_label(&mut text, label, &value.to_string());
+        Self(text.into())
     }
 }
 
@@ -51,30 +44,85 @@ impl Format {
 #[derive(Debug, Default)]
 pub struct Exposition {
     families: HashMap<Cow<'static, str>, (Family, Vec<Series>)>,
+    /// Each with the position of its ensemble.
+    scopes: Vec<(usize, Scope)>,
+    position: usize,
+    /// The own labels of the series that have any, a line for each.
+    labels: String,
+    bytes: usize,
+    claim: Option<Claim>,
+    is_refused: bool,
 }
 
-#[derive(Debug)]
-struct Series {
-    scope: Scope,
-    names: &'static [&'static str],
-    values: Vec<String>,
-    value: f64,
+/// A fleet has a million of these.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Series {
+    pub scope: u32,
+    /// Where its own labels start.
+    pub labels: u32,
+    pub value: f64,
 }
 
 impl Exposition {
-    /// `labels` are the values of the family's own labels, in its order.
-    pub fn add(&mut self, family: &Family, scope: &Scope, labels: &[&str], value: impl Into<f64>) {
-        self.add_owned(family, scope, labels.iter().map(ToString::to_string).collect(), value.into());
+    /// For a listener, which answers 503 if this outgrows the memory that responses share.
+    pub fn bounded() -> Self {
+        Self { claim: Some(RESPONSES.claim(0)), ..Self::default() }
     }
 
-    pub(super) fn add_owned(&mut self, family: &Family, scope: &Scope, values: Vec<String>, value: f64) {
+    /// Lets `record` add the series of the ensemble that has this verdict. Ensembles may come in any order, and are
+    /// encoded in that of their positions.
+    pub async fn add_ensemble(&mut self, position: usize, verdict: &Verdict, record: impl FnOnce(&mut Self)) {
+        let replies = verdict.members.iter().filter_map(|member| Some(member.mntr()?.text.len()));
+        let mut turn = None;
+        if !self.is_refused && replies.sum::<usize>() > LONG_REPLIES_BYTES {
+            turn = timeout(LONGEST_WAIT, LONG_WORK.acquire()).await.ok();
+            self.is_refused = turn.is_none();
+            // Where there is only one thread, the probes go first.
+            yield_now().await;
+        }
+        if !self.is_refused {
+            self.position = position;
+            record(self);
+            self.position = usize::MAX;
+        }
+        drop(turn);
+        coop::consume_budget().await;
+    }
+
+    /// `labels` are the values of the family's own labels, in its order.
+    pub fn add(&mut self, family: &Family, scope: &Scope, labels: &[&str], value: impl Into<f64>) {
+        self.add_series(family, scope, labels, value.into());
+    }
+
+    pub(super) fn add_series(&mut self, family: &Family, scope: &Scope, values: &[impl AsRef<str>], value: f64) {
         debug_assert_eq!(values.len(), family.labels.len(), "labels of {}", family.name);
         // OpenMetrics forbids such a counter, and a strict parser would refuse the whole scrape for it.
-        if family.kind == Kind::Counter && (value.is_nan() || value < 0.0) {
+        if self.is_refused || (family.kind == Kind::Counter && (value.is_nan() || value < 0.0)) {
             return;
         }
-        let (_, series) = self.families.entry(family.name.clone()).or_insert_with(|| (family.clone(), Vec::new()));
-        series.push(Series { scope: scope.clone(), names: family.labels, values, value });
+        if self.scopes.last().is_none_or(|(_, last)| !Arc::ptr_eq(&last.0, &scope.0)) {
+            self.scopes.push((self.position, scope.clone()));
+            self.bytes += 2 * size_of::<(usize, Scope)>() + scope.0.len();
+        }
+        let labels = if values.is_empty() { Series::NO_LABELS } else { self.labels.len() as u32 };
+        if !values.is_empty() {
+            family.labels.iter().zip(values).for_each(|(name, it)| push_label(&mut self.labels, name, it.as_ref()));
+            self.labels.push('\n');
+        }
+        let (_, all) = self.families.entry(family.name.clone()).or_insert_with(|| {
+            self.bytes += FAMILY_BYTES + if let Cow::Owned(name) = &family.name { 2 * name.len() } else { 0 };
+            (family.clone(), Vec::new())
+        });
+        all.push(Series { scope: self.scopes.len() as u32 - 1, labels, value });
+        self.bytes += size_of::<Series>();
+        if self.claim.as_mut().is_some_and(|claim| !claim.grow_to(self.bytes + self.labels.len())) {
+            *self = Self { is_refused: true, ..Self::default() };
+        }
+    }
+
+    /// Whether series are missing, for lack of memory or of time.
+    pub(crate) fn is_refused(&self) -> bool {
+        self.is_refused
     }
 
     pub(super) fn retain(&mut self, wanted: impl Fn(&Family) -> bool) {
@@ -86,48 +134,21 @@ impl Exposition {
     }
 
     pub fn encode(self, format: Format) -> String {
-        let mut output = String::with_capacity(self.series() * USUAL_SERIES_BYTES);
-        let mut registry = Registry::default();
-        registry.register_collector(Box::new(self));
-        let written = match format {
-            Format::Text => prometheus_text::encode(&mut output, &registry),
-            Format::OpenMetrics => text::encode(&mut output, &registry),
-        };
-        debug_assert!(written.is_ok(), "writing to a string cannot fail");
-        output
+        self.encoder(format).collect()
     }
-}
 
-impl Collector for Exposition {
-    fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
-        for (family, all) in self.families.values().sorted_unstable_by_key(|(family, _)| &family.name) {
-            let kind = match family.kind {
-                Kind::Gauge => MetricType::Gauge,
-                Kind::Counter => MetricType::Counter,
-                Kind::Untyped => MetricType::Unknown,
-            };
-            let mut encoder = encoder.encode_descriptor(&family.name, &family.help, None, kind)?;
-            for series in all {
-                let mut encoder = encoder.encode_family(series)?;
-                // Whole numbers are written without `.0`, as people and their scripts expect.
-                let whole = series.value as u32;
-                match (family.kind, f64::from(whole) == series.value) {
-                    (Kind::Gauge | Kind::Untyped, true) => encoder.encode_gauge(&whole)?,
-                    (Kind::Gauge | Kind::Untyped, false) => encoder.encode_gauge(&series.value)?,
-                    (Kind::Counter, true) => encoder.encode_counter::<NoLabelSet, _, u64>(&whole, None)?,
-                    (Kind::Counter, false) => encoder.encode_counter::<NoLabelSet, _, u64>(&series.value, None)?,
-                }
-            }
+    pub(crate) fn encoder(self, format: Format) -> Encoder {
+        let Self { families, scopes, labels, claim, .. } = self;
+        let mut families = families.into_values().collect_vec();
+        families.sort_unstable_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+        if !scopes.is_sorted_by_key(|(position, _)| position) {
+            families.iter_mut().for_each(|(_, all)| all.sort_by_key(|series| scopes[series.scope as usize].0));
         }
-        Ok(())
+        let scopes = scopes.into_iter().map(|(_, scope)| scope).collect();
+        Encoder { format, families, scopes, labels, next: Some((0, 0)), _claim: claim }
     }
 }
 
-impl EncodeLabelSet for Series {
-    fn encode(&self, encoder: &mut LabelSetEncoder<'_>) -> fmt::Result {
-        let scope = self.scope.0.iter().map(|(name, value)| (*name, value));
-        scope
-            .chain(self.names.iter().copied().zip(&self.values))
-            .try_for_each(|(name, value)| (name, value.as_str()).encode(encoder.encode_label()))
-    }
+impl Series {
+    pub const NO_LABELS: u32 = u32::MAX;
 }

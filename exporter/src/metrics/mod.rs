@@ -1,5 +1,6 @@
 //! The Prometheus exposition.
 
+mod encoder;
 mod exposition;
 mod family;
 mod filter;
@@ -10,7 +11,9 @@ pub mod reference;
 mod selection;
 mod verdict;
 
-pub use exposition::{Exposition, Format, Scope};
+pub use encoder::Format;
+pub(crate) use encoder::{Encoder, PART_BYTES};
+pub use exposition::{Exposition, Scope};
 pub use family::{Family, Kind};
 pub use filter::{Filter, Glob};
 pub use mntr::MetricSet;

@@ -1,7 +1,9 @@
 //! Which metrics the user asked for.
 
-use super::{Exposition, Filter, MetricSet, Scope, legacy, own};
+use super::{Exposition, Filter, MetricSet, Scope, legacy, mntr, own};
 use crate::assess::{Assessment, Verdict};
+use crate::audit::Figures;
+use crate::probe::{Counters, Mntr};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Names {
@@ -42,10 +44,21 @@ impl Selection {
         }
     }
 
+    /// For a verdict that is kept: drops the lines of `mntr` that neither these metrics, the assessment nor the audit
+    /// read. By default that is four fifths of an ordinary reply, and all the lines of znodes.
+    pub fn trim(&self, verdict: &mut Verdict) {
+        if (self.set, self.names) == (MetricSet::Core, Names::Native) {
+            let is_read = |(key, _): (&str, &str)| Counters::reads(key) || Figures::reads(key);
+            verdict.retain_lines(|line| mntr::is_of_core(line) || Mntr::split(line).is_some_and(is_read));
+        }
+    }
+
     /// Adds what every scrape has, and applies the filter.
     pub fn finish(&self, mut out: Exposition, program: &str) -> Exposition {
         own::record_process(&mut out, program);
-        out.retain(|family| self.filter.allows(&family.series_name()));
+        if !self.filter.include.is_empty() || !self.filter.exclude.is_empty() {
+            out.retain(|family| self.filter.allows(&family.series_name()));
+        }
         out
     }
 }

@@ -184,6 +184,6 @@ fn record_figures(out: &mut Exposition, scope: &Scope, member: &Member, srvr: &s
         None => mntr::translate(&srvr_as_mntr(srvr), set),
     };
     for sample in translation.samples {
-        out.add_owned(&sample.family, scope, sample.labels, sample.value);
+        out.add_series(&sample.family, scope, &sample.labels, sample.value);
     }
 }

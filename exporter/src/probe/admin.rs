@@ -5,12 +5,17 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde_json::{Map, Value};
 
+use super::size::{MAX_LINES, over_limit};
 use super::{ProbeError, Reason};
 
 type Object = Map<String, Value>;
 
 /// The object of a command that succeeded. The AdminServer reports most errors with status 200.
 pub fn parse(status: u16, body: &[u8]) -> Result<Object, ProbeError> {
+    // A parsed object or array takes as much memory as many plain values, however short its text is.
+    if memchr::memchr_iter(b',', body).count() + 8 * memchr::memchr2_iter(b'{', b'[', body).count() > MAX_LINES {
+        return Err(over_limit(MAX_LINES, "values"));
+    }
     let text = String::from_utf8_lossy(body);
     match serde_json::from_str::<Object>(&text) {
         Ok(object) => match object.get("error").and_then(Value::as_str) {
@@ -77,4 +82,17 @@ fn server_line(id: &str, server: &Value) -> Option<String> {
     let client = Some(&server["client_address"]).filter(|it| it.as_str().is_some_and(|it| !it.is_empty()));
     let client = client.map(|client| format!(";{}", plain(client))).unwrap_or_default();
     Some(format!("server.{id}={}{client}\n", peers.join("|")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_that_is_short_and_would_parse_into_much_is_refused() {
+        for (value, count, is_read) in [("0,", 100_000, true), ("0,", 200_000, false), ("{},", 30_000, false)] {
+            let body = format!(r#"{{"command": "monitor", "a": [{}0]}}"#, value.repeat(count));
+            assert_eq!(parse(200, body.as_bytes()).err().map(|it| it.reason), (!is_read).then_some(Reason::TooLarge));
+        }
+    }
 }

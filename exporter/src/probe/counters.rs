@@ -29,18 +29,7 @@ impl Counters {
     pub fn of(mntr: &Mntr) -> Self {
         let mut values = [None; 8];
         for (key, value) in Mntr::lines(&mntr.text).filter_map(Mntr::split) {
-            // The server's Prometheus provider has the second spelling, and prints floats.
-            let index = match key {
-                "zk_prep_processor_request_queued" => 0,
-                "zk_cnt_prep_processor_queue_time_ms" | "zk_prep_processor_queue_time_ms_count" => 1,
-                "zk_sync_processor_request_queued" => 2,
-                "zk_cnt_sync_processor_queue_time_ms" | "zk_sync_processor_queue_time_ms_count" => 3,
-                "zk_proposal_count" => 4,
-                "zk_commit_count" => 5,
-                "zk_connection_rejected" => 6,
-                "zk_cnt_socket_closing_time" | "zk_socket_closing_time_count" => 7,
-                _ => continue,
-            };
+            let Some(index) = Self::index(key) else { continue };
             let number = value.trim().parse::<f64>().ok().filter(|number| number.is_finite());
             values[index] = values[index].or(number.map(|number| number as u64));
         }
@@ -52,5 +41,24 @@ impl Counters {
             rejected_connections: values[6],
             closed_learners: values[7],
         }
+    }
+
+    pub fn reads(key: &str) -> bool {
+        Self::index(key).is_some()
+    }
+
+    /// The server's Prometheus provider has the second spelling, and prints floats.
+    fn index(key: &str) -> Option<usize> {
+        Some(match key {
+            "zk_prep_processor_request_queued" => 0,
+            "zk_cnt_prep_processor_queue_time_ms" | "zk_prep_processor_queue_time_ms_count" => 1,
+            "zk_sync_processor_request_queued" => 2,
+            "zk_cnt_sync_processor_queue_time_ms" | "zk_sync_processor_queue_time_ms_count" => 3,
+            "zk_proposal_count" => 4,
+            "zk_commit_count" => 5,
+            "zk_connection_rejected" => 6,
+            "zk_cnt_socket_closing_time" | "zk_socket_closing_time_count" => 7,
+            _ => return None,
+        })
     }
 }

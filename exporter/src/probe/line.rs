@@ -7,7 +7,7 @@ use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 
 use super::wire::Notes;
-use super::{Pace, ProbeError, Reason, Word, admin, http, refusal, wire};
+use super::{Pace, ProbeError, Reason, Word, admin, http, refusal, size, wire};
 use crate::access::{Access, Admin, Tls};
 use crate::discover::Host;
 
@@ -75,7 +75,7 @@ impl Line<'_> {
     async fn ask_client_port(self, word: Word, open: Option<TcpStream>) -> Result<String, ProbeError> {
         let stream =
             wire::open(self.server, open, self.access.tls.as_ref(), self.host, self.notes, self.deadline).await?;
-        wire::ask(stream, word, self.deadline).await.and_then(refusal::screen)
+        wire::ask(stream, word, self.notes, self.deadline).await.and_then(refusal::screen)
     }
 
     async fn ask_admin(self, settings: &Admin, word: Word, open: Option<TcpStream>) -> Result<String, ProbeError> {
@@ -106,10 +106,14 @@ impl Line<'_> {
         // Jetty refuses a request for a host that its certificate does not name.
         let host = settings.tls.as_ref().and_then(Tls::server_name).unwrap_or_else(|| self.host.clone());
         let (authority, path) = (format!("{host}:{}", settings.port), format!("{}/{name}", settings.path));
-        let limit = if name == "monitor" { wire::MAX_MNTR_BYTES } else { wire::MAX_OTHER_BYTES };
+        let limit = if name == "monitor" { size::MAX_MNTR_BYTES } else { size::MAX_OTHER_BYTES };
         let reply = timeout_at(self.deadline, http::get(stream, &authority, &path, limit)).await;
         let (status, body) =
             reply.map_err(|_| ProbeError::new(Reason::Timeout, "connected, but no full reply in time"))??;
-        admin::parse(status, &body)
+        let (body, mut claim) = (Vec::from(body), size::REPLIES.claim(0));
+        size::admit(body.len(), limit, &mut claim)?;
+        let object = admin::parse(status, size::into_text(body, limit, &mut claim)?.as_bytes())?;
+        self.notes.keep(claim);
+        Ok(object)
     }
 }

@@ -11,6 +11,7 @@ mod observation;
 mod refusal;
 mod role;
 mod sibling;
+mod size;
 mod srvr;
 mod stats;
 mod wire;
@@ -120,6 +121,7 @@ pub(crate) async fn observe(target: Target, access: &Access, pace: Pace, deadlin
         Ok(resolved) => observe_at(target, resolved, access, pace, &notes, deadline).await,
         Err(error) => Observation::from_replies(target, |_| Err(error.clone())),
     };
+    observation.details.claim_for(&observation.probe);
     notes.add_to(&mut observation.details);
     observation.details.is_at_limit = observation.details.rejected > 0 && observation.probe.srvr.is_ok();
     observation

@@ -1,9 +1,13 @@
 //! All that was learnt of one member. [`Probe`] was released and cannot grow, so the rest stands beside it.
 
+use std::sync::Arc;
+
 use rustls::pki_types::CertificateDer;
 
+use super::size::REPLIES;
 use super::{Probe, ProbeError, Stats, Word};
 use crate::discover::Target;
+use crate::process::budget::Claim;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -27,9 +31,16 @@ pub(crate) struct Details {
     pub is_at_limit: bool,
     /// What went wrong on our side, so that the replies say nothing about the member.
     pub own_failure: Option<String>,
+    claim: Option<Arc<Claim>>,
 }
 
 impl Details {
+    /// Counts the replies against their budget for as long as they are kept.
+    pub fn claim_for(&mut self, probe: &Probe) {
+        let mntr = probe.mntr.as_ref().map_or(0, |mntr| mntr.text.len());
+        self.claim = Some(REPLIES.claim(mntr + self.conf.len() + self.srvr.len()).into());
+    }
+
     /// A line of `conf`.
     pub fn setting(&self, key: &str) -> Option<&str> {
         super::conf::setting(&self.conf, key)

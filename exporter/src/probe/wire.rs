@@ -2,8 +2,8 @@
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use futures::future::select_ok;
@@ -14,13 +14,11 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpSocket, TcpStream, lookup_host};
 use tokio::time::{Instant, sleep, timeout_at};
 
+use super::size::{self, MAX_MNTR_BYTES, MAX_OTHER_BYTES, REPLIES};
 use super::{Details, ProbeError, Reason, Word};
 use crate::access::Tls;
 use crate::discover::{Dial, Host, Target};
-
-/// `mntr` keeps lines for every top-level znode that ever existed; 10,000 lines are about half a mebibyte.
-pub(super) const MAX_MNTR_BYTES: u64 = 16 << 20;
-pub(super) const MAX_OTHER_BYTES: u64 = 256 << 10;
+use crate::process::budget::Claim;
 
 /// How many of a name's addresses are tried.
 const MAX_ADDRESSES: usize = 8;
@@ -38,11 +36,17 @@ pub(super) struct Notes {
     pub own_failure: OnceLock<String>,
     certificate: OnceLock<CertificateDer<'static>>,
     rejected: AtomicU64,
+    claims: Mutex<Vec<Claim>>,
 }
 
 impl Notes {
     pub fn count_rejected(&self, count: usize) {
         self.rejected.fetch_add(count as u64, Ordering::Relaxed);
+    }
+
+    /// A reply counts against the budget while the probe waits for the others.
+    pub fn keep(&self, claim: Claim) {
+        self.claims.lock().unwrap_or_else(PoisonError::into_inner).push(claim);
     }
 
     pub fn add_to(self, details: &mut Details) {
@@ -171,22 +175,28 @@ pub(super) fn tls_cause(error: &(dyn std::error::Error + 'static)) -> Option<Pro
     Some(ProbeError::new(Reason::Tls, format!("TLS failed: {problem}")))
 }
 
-pub(super) fn too_large(limit: u64) -> ProbeError {
-    ProbeError::new(Reason::TooLarge, format!("the reply is over the limit of {limit} bytes"))
-}
-
-pub(super) async fn ask(mut stream: impl Stream, word: Word, deadline: Instant) -> Result<String, ProbeError> {
+pub(super) async fn ask(
+    mut stream: impl Stream,
+    word: Word,
+    notes: &Notes,
+    deadline: Instant,
+) -> Result<String, ProbeError> {
     let limit = if word == Word::Mntr { MAX_MNTR_BYTES } else { MAX_OTHER_BYTES };
-    let mut reply = Vec::with_capacity(if word == Word::Mntr { 32 << 10 } else { 1 << 10 });
+    let (mut reply, mut claim) =
+        (Vec::with_capacity(if word == Word::Mntr { 32 << 10 } else { 1 << 10 }), REPLIES.claim(0));
     let exchange = async {
         stream.write_all(<&str>::from(word).as_bytes()).await?;
         stream.flush().await?;
-        (&mut stream).take(limit + 1).read_to_end(&mut reply).await
+        while stream.read_buf(&mut reply).await? > 0 {
+            if let Err(refusal) = size::admit(reply.len(), limit, &mut claim) {
+                return Ok(Err(refusal));
+            }
+        }
+        Ok::<_, io::Error>(Ok(()))
     };
     let silent = |_| ProbeError::new(Reason::Timeout, "connected, but no full reply in time (frozen, or a TLS port)");
     match timeout_at(deadline, exchange).await.map_err(silent)? {
-        Ok(length) if length as u64 > limit => return Err(too_large(limit)),
-        Ok(_) => {}
+        Ok(admitted) => admitted?,
         Err(error) => {
             tls_cause(&error).map_or(Ok(()), Err)?;
             // A server that closes without reading the word resets the connection, and some close without ending TLS.
@@ -195,5 +205,7 @@ pub(super) async fn ask(mut stream: impl Stream, word: Word, deadline: Instant) 
             }
         }
     }
-    Ok(String::from_utf8(reply).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()))
+    let text = size::into_text(reply, limit, &mut claim)?;
+    notes.keep(claim);
+    Ok(text)
 }

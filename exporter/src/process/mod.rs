@@ -1,5 +1,7 @@
 //! What both programs do as processes: flags, logs, signals and exit codes.
 
+mod abridge;
+pub mod budget;
 mod completions;
 pub mod duration;
 mod logging;
@@ -13,6 +15,7 @@ use std::process::ExitCode;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
+pub use abridge::{MAX_MESSAGE_BYTES, abridge};
 pub use completions::Completions;
 pub use logging::LogFlags;
 
@@ -43,7 +46,13 @@ pub fn main_with<Cli: clap::Parser>(
         Err(problem) => return report(Failure::Usage(problem)),
         Ok(Ok(cli)) => cli,
         Ok(Err(message)) => {
-            _ = message.print();
+            // It quotes the value, and so may the parser of that value.
+            match message.to_string() {
+                text if message.use_stderr() && text.len() > MAX_MESSAGE_BYTES => {
+                    _ = write!(std::io::stderr(), "{}", abridge(text, MAX_MESSAGE_BYTES));
+                }
+                _ => _ = message.print(),
+            }
             return if message.use_stderr() { EXIT_USAGE.into() } else { ExitCode::SUCCESS };
         }
     };
@@ -63,7 +72,7 @@ fn report(failure: Failure) -> ExitCode {
     if logging::takes_errors_as_json() {
         tracing::error!("{failure}");
     } else {
-        _ = writeln!(std::io::stderr(), "error: {failure}");
+        _ = writeln!(std::io::stderr(), "error: {}", abridge(failure.to_string(), MAX_MESSAGE_BYTES));
     }
     match failure {
         Failure::Usage(_) => EXIT_USAGE.into(),

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use futures::future::join_all;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, Stream, StreamExt};
 use tokio::sync::watch;
 
 use reload::Loaded;
@@ -41,12 +42,14 @@ impl Exporter {
         Ok(Self { settings, loaded: watch::Sender::new(loaded) })
     }
 
-    async fn look(&self, ensembles: &[Arc<Watched>], patience: Option<Duration>) -> Vec<Look> {
-        join_all(ensembles.iter().map(|ensemble| {
+    /// Each with its position, as soon as it is there, so that replies do not pile up behind a frozen ensemble.
+    fn look(&self, ensembles: &[Arc<Watched>], patience: Option<Duration>) -> impl Stream<Item = (usize, Look)> {
+        let look = |(position, ensemble): (usize, &Arc<Watched>)| {
             let timeout = ensemble.config.timeout.unwrap_or(self.settings.timeout);
-            ensemble.look(patience.map_or(timeout, |patience| patience.min(timeout)), self.settings.survey)
-        }))
-        .await
+            let look = ensemble.look(patience.map_or(timeout, |patience| patience.min(timeout)), self.settings.survey);
+            look.map(move |look| (position, look))
+        };
+        ensembles.iter().enumerate().map(look).collect::<FuturesUnordered<_>>()
     }
 }
 
@@ -58,18 +61,18 @@ impl Site for Exporter {
         let Settings { selection, config_file, .. } = &self.settings;
         let Loaded { ensembles, time, is_latest } = self.loaded.borrow().clone();
         let chosen = scrape.choose(ensembles, |ensemble, name| ensemble.config.name.as_str() == name)?;
-        let looks = self.look(&chosen, scrape.patience).await;
-
-        let mut out = Exposition::default();
-        for (ensemble, look) in chosen.iter().zip(looks) {
-            let scope = Scope::ensemble(ensemble.config.name.as_str());
+        let (mut looks, mut out) = (self.look(&chosen, scrape.patience), Exposition::bounded());
+        while let Some((position, look)) = looks.next().await {
+            let Entry { name, members, .. } = &chosen[position].config;
+            let scope = Scope::ensemble(name.as_str());
             // A drop-in adds no label. A file can list one host in two ensembles, whose series must differ.
             let legacy_scope = if config_file.is_some() { scope.clone() } else { Scope::default() };
-            let labels = legacy::Labels { scope: &legacy_scope, typed: Some(&ensemble.config.members) };
-            selection.record_verdict(&mut out, &scope, &labels, &look.assessment);
-            own::record_probe(&mut out, &scope, look.duration);
-            // With many ensembles this is long work, and the probes of other scrapes have deadlines.
-            tokio::task::yield_now().await;
+            let labels = legacy::Labels { scope: &legacy_scope, typed: Some(members) };
+            let record = |out: &mut Exposition| {
+                selection.record_verdict(out, &scope, &labels, &look.assessment);
+                own::record_probe(out, &scope, look.duration);
+            };
+            out.add_ensemble(position, &look.assessment, record).await;
         }
         if config_file.is_some() {
             own::record_reload(&mut out, is_latest, time);
@@ -84,10 +87,19 @@ impl Site for Exporter {
     async fn ensemble_panels(&self, scrape: &Scrape) -> Result<Vec<EnsemblePanel>, UnknownEnsemble> {
         let ensembles = self.loaded.borrow().ensembles.clone();
         let chosen = scrape.choose(ensembles, |ensemble, name| ensemble.config.name.as_str() == name)?;
-        let panel = |(ensemble, look): (&Arc<Watched>, Look)| {
-            EnsemblePanel::new(ensemble.config.name.to_string(), look.assessment, Duration::ZERO, None)
+        let panel = |(position, Look { mut assessment, .. }): (usize, Look)| {
+            // The page shows no metrics, and holds every verdict until it is written.
+            if chosen.len() > 1 {
+                Selection::default().trim(Arc::make_mut(&mut assessment));
+            }
+            let ensemble = &chosen[position];
+            EnsemblePanel::new(ensemble.config.name.to_string(), assessment, Duration::ZERO, None)
                 .with_timeline(ensemble.timeline())
         };
-        Ok(chosen.iter().zip(self.look(&chosen, scrape.patience).await).map(panel).collect())
+        Ok(self.look(&chosen, scrape.patience).map(panel).collect().await)
+    }
+
+    fn ensemble_count(&self) -> usize {
+        self.loaded.borrow().ensembles.len()
     }
 }

@@ -50,10 +50,10 @@ impl Watched {
     }
 
     /// The result of a probe that ends after this call. Dropping the future leaves that probe to its other readers.
-    pub async fn look(self: &Arc<Self>, timeout: Duration, flags: SurveyOptions) -> Look {
+    pub fn look(self: &Arc<Self>, timeout: Duration, flags: SurveyOptions) -> impl Future<Output = Look> + use<> {
         let mut outcome = self.join_or_start(timeout, flags);
         // There is no result only if the probe panicked, and then the quorum is unknown.
-        outcome.wait_for(Option::is_some).await.ok().and_then(|look| look.clone()).unwrap_or_default()
+        async move { outcome.wait_for(Option::is_some).await.ok().and_then(|look| look.clone()).unwrap_or_default() }
     }
 
     pub fn timeline(&self) -> Arc<Timeline> {

@@ -81,6 +81,7 @@ impl<S: Site> Server<S> {
             .header_read_timeout(self.client_timeout)
             // hyper's own refusal has no text, so it is kept for what is far over the limit.
             .max_header_size(2 * MAX_HEAD_BYTES)
+            .max_buf_size(2 * MAX_HEAD_BYTES)
             .serve_connection(TokioIo::new(WriteDeadline::new(stream, self.client_timeout)), service)
             .await
             .map_err(|error| {

@@ -37,6 +37,9 @@ impl Listener {
     pub async fn bind<S: Site>(flags: &WebFlags<S>) -> Result<Self, Failure> {
         let (tls, gate) = (tls::watch(flags)?, Gate::new(flags)?);
         let socket = flags.listen.bind("--web.listen-address").await?;
+        // The kernel would hold megabytes for each client that does not read, which count against a container's limit.
+        #[cfg(target_os = "linux")]
+        let _ = socket2::SockRef::from(&socket).set_tcp_notsent_lowat(64 << 10);
         if let Ok(address) = socket.local_addr() {
             tracing::info!(%address, tls = tls.is_some(), version = crate::VERSION, "listening");
         }

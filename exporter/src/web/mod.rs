@@ -25,6 +25,8 @@ pub use listener::Listener;
 pub use metric_flags::MetricFlags;
 pub use page::{EnsemblePanel, Panel};
 pub use post::{Post, Tokens, Unread};
+pub(crate) use reply::RESPONSES;
+pub(crate) use routes::LONGEST_WAIT;
 pub use scrape::{Scrape, UnknownEnsemble};
 
 use crate::metrics::Exposition;
@@ -48,6 +50,11 @@ pub trait Site: Send + Sync + 'static {
         scrape: &Scrape,
     ) -> impl Future<Output = Result<Vec<EnsemblePanel>, UnknownEnsemble>> + Send {
         async { Ok(self.panels(scrape).await?.into_iter().map(Into::into).collect()) }
+    }
+
+    /// How many ensembles a request is for that names none.
+    fn ensemble_count(&self) -> usize {
+        1
     }
 
     /// What keeps the program from showing the present, if anything does. The status page puts it first.

@@ -3,18 +3,21 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::HeaderMap;
-use hyper::body::{Body, Bytes, Incoming};
+use hyper::body::{Bytes, Incoming};
 use hyper::header::AUTHORIZATION;
 use tokio::time::timeout;
 
 use super::credentials::{Credentials, Scheme};
 use super::rotating::{Meanwhile, Rotating};
 use crate::process::Failure;
+use crate::process::budget::{BodyError, Budget};
 
 /// Room for over a thousand alerts.
 const MAX_BODY_BYTES: usize = 1 << 20;
+
+/// The allowance has room for some thirty alerts.
+static POSTS: Budget = Budget::new(32 << 10, 16 << 20);
 
 /// The bearer tokens in a file, which is read again when it changes.
 pub struct Tokens(Rotating<Credentials>);
@@ -40,24 +43,26 @@ pub enum Unread {
     Unauthorized,
     #[error("the post is over the limit of {MAX_BODY_BYTES} bytes; group alerts by ensemble, or set max_alerts")]
     Oversized,
-    #[error("the body broke off, or did not arrive within --web.client-timeout; send it again")]
+    #[error(
+        "the body broke off, did not arrive within --web.client-timeout, or did not fit in the {} MiB that large posts \
+         share; send it again",
+        POSTS.mebibytes()
+    )]
     Incomplete,
 }
 
 impl Post {
-    /// The token is checked first, so that a stranger cannot make us hold a body in memory.
+    /// The token is checked first, so that a stranger cannot make us hold a body in memory. Keep the body while
+    /// anything is held that was made from it, since only the body counts against a budget.
     pub async fn read(self, tokens: &Tokens) -> Result<Bytes, Unread> {
         let header = self.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()).unwrap_or_default();
         if !Scheme::Bearer.secret(header).is_some_and(|secret| tokens.0.current().admits(&secret)) {
             return Err(Unread::Unauthorized);
         }
-        if self.body.size_hint().lower() > MAX_BODY_BYTES as u64 {
-            return Err(Unread::Oversized);
-        }
-        match timeout(self.patience, Limited::new(self.body, MAX_BODY_BYTES).collect()).await {
-            Ok(Ok(body)) => Ok(body.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => Err(Unread::Oversized),
-            Ok(Err(_)) | Err(_) => Err(Unread::Incomplete),
+        match timeout(self.patience, POSTS.read(self.body, MAX_BODY_BYTES)).await {
+            Ok(Ok(body)) => Ok(body),
+            Ok(Err(BodyError::OverLimit)) => Err(Unread::Oversized),
+            Ok(Err(BodyError::OverBudget | BodyError::Broken(_))) | Err(_) => Err(Unread::Incomplete),
         }
     }
 }

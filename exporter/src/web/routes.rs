@@ -6,19 +6,21 @@ use std::time::{Duration, SystemTime};
 
 use hyper::body::{Body, Incoming};
 use hyper::header::{
-    ACCEPT, ACCEPT_ENCODING, ALLOW, CONNECTION, CONTENT_SECURITY_POLICY, HeaderName, VARY, WWW_AUTHENTICATE,
+    ACCEPT, ACCEPT_ENCODING, ALLOW, CONNECTION, CONTENT_SECURITY_POLICY, HeaderName, WWW_AUTHENTICATE,
 };
 use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use itertools::Itertools;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::spawn_blocking;
+use tokio::time::timeout;
 
 use super::credentials::Scheme;
 use super::gate::Gate;
 use super::reply::{self, Response, plain};
 use super::route::{MetricsPath, Route};
 use super::{Post, Scrape, Site, negotiate, page};
+use crate::process::abridge;
 
 /// The request line and the headers. A browser's cookies and a proxy's tokens come to a few kibibytes.
 pub(super) const MAX_HEAD_BYTES: usize = 32 << 10;
@@ -30,6 +32,13 @@ const SCRAPE_TIMEOUT: HeaderName = HeaderName::from_static("x-prometheus-scrape-
 
 /// Name lookups use the same pool of threads, and a crowd of scrapers must not keep them waiting.
 static ENCODERS: Semaphore = Semaphore::const_new(4);
+
+/// Of the requests for all ensembles that are being answered: two for the largest config, as from a pair of scrapers.
+const MAX_ENSEMBLES_ASKED: usize = 2_000;
+static ENSEMBLES_ASKED: Semaphore = Semaphore::const_new(MAX_ENSEMBLES_ASKED);
+
+/// For a turn, before a request gets 503.
+pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) struct Routes<S> {
     pub site: Arc<S>,
@@ -115,13 +124,25 @@ impl<S: Site> Routes<S> {
             Ok(scrape) => scrape,
             Err(problem) => return plain(StatusCode::BAD_REQUEST, &problem),
         };
+        let Some(_turn) = self.turn(&scrape).await else { return reply::busy() };
         let exposition = match self.site.metrics(&scrape).await {
+            Ok(exposition) if exposition.is_refused() => return reply::busy(),
             Ok(exposition) => exposition,
             Err(unknown) => return plain(StatusCode::NOT_FOUND, &unknown.to_string()),
         };
         let format = negotiate::format(&list(head, ACCEPT));
-        let is_short = exposition.series() <= SHORT_SERIES;
-        encode(head, format.content_type(), is_short, move || Ok(exposition.encode(format))).await
+        or_failure(reply::metrics(
+            format.content_type(),
+            exposition.encoder(format),
+            takes_gzip(head),
+            self.client_timeout,
+        ))
+    }
+
+    /// A request takes memory for each of its ensembles. One that names its ensemble never waits.
+    async fn turn(&self, scrape: &Scrape) -> Option<SemaphorePermit<'static>> {
+        let asked = if scrape.ensemble.is_some() { 0 } else { self.site.ensemble_count().min(MAX_ENSEMBLES_ASKED) };
+        timeout(LONGEST_WAIT, ENSEMBLES_ASKED.acquire_many(asked as u32)).await.ok()?.ok()
     }
 
     async fn status(
@@ -131,6 +152,7 @@ impl<S: Site> Routes<S> {
         write: fn(&page::Status) -> serde_json::Result<String>,
     ) -> Response {
         let (scrape, notice) = (Scrape::of_page(head.uri.query().unwrap_or_default()), self.site.notice());
+        let Some(turn) = self.turn(&scrape).await else { return reply::busy() };
         let status = match (self.site.ensemble_panels(&scrape).await, notice) {
             (Ok(panels), notice) => {
                 page::Status::of(S::PROGRAM, panels, scrape.ensemble, SystemTime::now()).with_notice(notice)
@@ -144,7 +166,13 @@ impl<S: Site> Routes<S> {
                 return Self::missing(head, StatusCode::NOT_FOUND, &unknown.to_string(), &words);
             }
         };
-        let response = encode(head, content_type, false, move || Ok(write(&status)?)).await;
+        // It is written away from the threads that probe, and goes on if the client hangs up.
+        let (gzip, turns) = (takes_gzip(head), (turn, ENCODERS.acquire().await));
+        let encode = move || {
+            let _turns = turns;
+            reply::whole(content_type, write(&status)?, gzip)
+        };
+        let response = or_failure(spawn_blocking(encode).await.map_err(io::Error::other).flatten());
         reply::with(response, CONTENT_SECURITY_POLICY, page::content_security_policy())
     }
 
@@ -153,37 +181,20 @@ impl<S: Site> Routes<S> {
         if !negotiate::html(&list(head, ACCEPT)) {
             return plain(status, text);
         }
-        let mut response = reply::ok(HTML, page::missing(S::PROGRAM, head.uri.path(), words));
+        let words = abridge(words.to_owned(), reply::MAX_REFUSAL_BYTES);
+        let mut response = reply::ok(HTML, page::missing(S::PROGRAM, head.uri.path(), &words));
         *response.status_mut() = status;
         reply::with(response, CONTENT_SECURITY_POLICY, page::content_security_policy())
     }
 }
 
-/// So few are encoded in a millisecond or two, which is not worth another thread.
-const SHORT_SERIES: usize = 2_000;
+fn takes_gzip(head: &Parts) -> bool {
+    negotiate::gzip(&list(head, ACCEPT_ENCODING))
+}
 
-/// Writes and compresses a body: a long one away from the threads that probe.
-async fn encode(
-    head: &Parts,
-    content_type: &'static str,
-    is_short: bool,
-    write: impl FnOnce() -> io::Result<String> + Send + 'static,
-) -> Response {
-    let gzip = negotiate::gzip(&list(head, ACCEPT_ENCODING));
-    let encode = move || {
-        let text = write()?;
-        if gzip { reply::gzipped(content_type, &text) } else { Ok(reply::ok(content_type, text)) }
-    };
-    let encoded = if is_short {
-        encode()
-    } else {
-        let turn = ENCODERS.acquire().await;
-        spawn_blocking(move || (encode(), turn).0).await.map_err(io::Error::other).flatten()
-    };
-    match encoded {
-        Ok(response) => reply::with(response, VARY, "Accept, Accept-Encoding"),
-        Err(error) => plain(StatusCode::INTERNAL_SERVER_ERROR, &format!("cannot encode the reply: {error}")),
-    }
+fn or_failure(encoded: io::Result<Response>) -> Response {
+    encoded
+        .unwrap_or_else(|error| plain(StatusCode::INTERNAL_SERVER_ERROR, &format!("cannot encode the reply: {error}")))
 }
 
 fn head_bytes(head: &Parts) -> usize {

@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::{BodyExt, Full, Limited};
-use hyper::body::{Body, Bytes, Incoming};
+use http_body_util::Full;
+use hyper::body::{Bytes, Incoming};
 use hyper::header::{CONTENT_TYPE, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -16,8 +16,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
-use zk_exporter::process::Failure;
+use zk_exporter::process::budget::{BodyError, Budget};
 use zk_exporter::process::open_files::Share;
+use zk_exporter::process::{Failure, abridge};
 use zk_exporter::web::ListenAddress;
 
 use super::certificate::{Certificate, CertificateSource};
@@ -27,8 +28,10 @@ use super::routing::Guards;
 const MAX_CONNECTIONS: usize = 256;
 /// An update has an object twice, and etcd stores none above 1.5 MiB.
 const MAX_BODY_BYTES: usize = 4 << 20;
-/// Of all bodies that are being read.
-const MAX_HELD_BYTES: usize = 32 << 20;
+/// The review of an eviction, or of an ordinary pod or StatefulSet, fits the allowance.
+static BODIES: Budget = Budget::new(128 << 10, 16 << 20);
+/// Kubernetes has no longer name.
+const MAX_NAME_BYTES: usize = 253;
 const MAX_HEAD_BYTES: usize = 32 << 10;
 /// For each of the handshake, the head and the body.
 const CLIENT_TIME: Duration = Duration::from_secs(3);
@@ -37,7 +40,6 @@ const CONNECTION_TIME: Duration = Duration::from_secs(25);
 pub struct Webhook {
     pub guards: Arc<Guards>,
     certificate: Certificate,
-    body_bytes: Semaphore,
 }
 
 impl Webhook {
@@ -50,8 +52,7 @@ impl Webhook {
         let socket = address.bind("--guard.listen-address").await?;
         let certificate = Certificate::start(client.clone(), source).await?;
         tracing::info!(address = socket.local_addr().ok().map(tracing::field::display), "the webhook is listening");
-        let (guards, body_bytes) = (Arc::new(Guards::served()), Semaphore::new(MAX_HELD_BYTES));
-        let webhook = Arc::new(Self { guards, certificate, body_bytes });
+        let webhook = Arc::new(Self { guards: Arc::new(Guards::served()), certificate });
         tokio::spawn(webhook.clone().accept(socket));
         Ok(webhook)
     }
@@ -87,9 +88,8 @@ impl Webhook {
 
     async fn respond(&self, request: hyper::Request<Incoming>) -> Response<Full<Bytes>> {
         let late = || (StatusCode::REQUEST_TIMEOUT, format!("the body did not arrive within {CLIENT_TIME:?}"));
-        let (status, kind, body) = match timeout(CLIENT_TIME, self.read(request)).await.unwrap_or_else(|_| Err(late()))
-        {
-            Ok(request) => {
+        let (status, kind, body) = match timeout(CLIENT_TIME, read(request)).await.unwrap_or_else(|_| Err(late())) {
+            Ok((request, _body)) => {
                 let answer = Box::pin(self.guards.answer(&request)).await;
                 (StatusCode::OK, "application/json", request.reply(&answer).to_string())
             }
@@ -100,21 +100,26 @@ impl Webhook {
         response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(kind));
         response
     }
+}
 
-    async fn read(&self, request: hyper::Request<Incoming>) -> Result<Request, (StatusCode, String)> {
-        if request.method() != Method::POST {
-            return Err((StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview".to_owned()));
+/// The body comes along, since it stands for the request in the budget.
+async fn read(request: hyper::Request<Incoming>) -> Result<(Request, Bytes), (StatusCode, String)> {
+    if request.method() != Method::POST {
+        return Err((StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview".to_owned()));
+    }
+    let body = BODIES.read(request.into_body(), MAX_BODY_BYTES).await.map_err(|error| match error {
+        BodyError::OverLimit => {
+            (StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over the limit of {MAX_BODY_BYTES} bytes"))
         }
-        let size = request.body().size_hint().upper().unwrap_or(MAX_BODY_BYTES as u64);
-        if size > MAX_BODY_BYTES as u64 {
-            return Err((
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("the body is over the limit of {MAX_BODY_BYTES} bytes"),
-            ));
+        BodyError::Broken(error) => (StatusCode::BAD_REQUEST, error.to_string()),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, "too many large reviews are being read; send it again".to_owned()),
+    })?;
+    match Request::parse(&body) {
+        // The reply repeats the first, and may quote the others.
+        Ok(request) if [&request.uid, &request.namespace, &request.name].iter().any(|it| it.len() > MAX_NAME_BYTES) => {
+            Err((StatusCode::BAD_REQUEST, format!("the uid, namespace or name is over {MAX_NAME_BYTES} bytes")))
         }
-        let _held = self.body_bytes.acquire_many(size as u32).await;
-        let body = Limited::new(request.into_body(), MAX_BODY_BYTES).collect().await;
-        let request = body.map_err(|error| error.to_string()).and_then(|body| Request::parse(&body.to_bytes()));
-        request.map_err(|problem| (StatusCode::BAD_REQUEST, problem))
+        Ok(request) => Ok((request, body)),
+        Err(problem) => Err((StatusCode::BAD_REQUEST, abridge(problem, 1 << 10))),
     }
 }

@@ -98,3 +98,10 @@ pub fn translate(reply: &str, set: MetricSet) -> Translation {
     unknown::export(unknown_keys, &mut translation);
     translation
 }
+
+/// Whether the line has any effect on the translation into the core set.
+pub(super) fn is_of_core(text: &str) -> bool {
+    let Some(Line { key, value }) = Line::parse(text) else { return true };
+    let is_core = |series: resolve::Series<'_>| series.metric.family(series.part, MetricSet::Core).is_some();
+    resolve::resolve(key).is_some_and(|series| matches!(value, Value::Text) || is_core(series))
+}

@@ -24,8 +24,10 @@ fn a_counter_is_never_negative_or_nan() {
 }
 
 #[test]
-fn no_help_text_needs_the_escaping_that_the_openmetrics_encoder_leaves_out() {
-    let reference = zk_autopilot::layers::report::metric_reference();
-    let mut families = reference.lines().filter(|row| row.starts_with("| `zookeeper_") || row.starts_with("| `zk_"));
-    assert_eq!(families.find(|row| row.contains(['"', '\\'])), None);
+fn a_help_text_is_escaped_as_each_format_asks() {
+    for (format, help) in [(Format::Text, r#"a "b" \\ \n"#), (Format::OpenMetrics, r#"a \"b\" \\ \n"#)] {
+        let mut out = Exposition::default();
+        out.add(&Family::gauge("gauge", &[], "a \"b\" \\ \n"), &Scope::default(), &[], 1);
+        assert!(out.encode(format).starts_with(&format!("# HELP gauge {help}\n# TYPE gauge gauge\ngauge 1\n")));
+    }
 }

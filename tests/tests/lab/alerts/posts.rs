@@ -1,5 +1,6 @@
 //! Posts that must do no harm.
 
+use futures::future::select_all;
 use serde_json::json;
 use zk_lab::{Program, StandIn, Visitor, eventually};
 
@@ -92,4 +93,24 @@ async fn without_a_token_there_are_no_alerts() {
         let output = Program::run("zk-autopilot", args.split_whitespace());
         assert!(output.code == 64 && output.stderr.contains("--alert-token-file"), "{output:?}");
     }
+}
+
+#[tokio::test]
+async fn large_posts_that_stall_crowd_out_only_other_large_ones() {
+    let (member, (_token, flag)) = (StandIn::start().await, token_file());
+    let autopilot = start(&member, &format!("--mode on-alert {flag} --web.client-timeout 1h")).await;
+    let large = webhook(&[]) + &" ".repeat(1_000_000);
+    let mut stalled = Vec::new();
+    for _ in 0..18 {
+        let mut visitor = Visitor::plain(&autopilot).await;
+        let head = format!("POST /alerts HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: 1000100\r\n\r\n");
+        visitor.write(&(head + &large)).await.unwrap();
+        stalled.push(visitor);
+    }
+    // All but one fit, and any of them may be the last to arrive.
+    let refusal = select_all(stalled.iter_mut().map(|visitor| Box::pin(visitor.reply()))).await.0.unwrap();
+    assert!(refusal.status == 503 && refusal.text().contains("16 MiB"), "{}", refusal.text());
+    post(&autopilot, alert("default", "a", "firing", 0)).await;
+    drop(stalled);
+    eventually("a large post to fit again", async || (send(&autopilot, &large).await.0 == 200).then_some(())).await;
 }

@@ -86,9 +86,13 @@ async fn what_is_too_large_too_slow_or_no_review_is_refused_with_its_cause() {
     let _controller = install.controller("a", &flags).await;
     let connect = async || Visitor::tls_at(address, &authority, None).await.map_err(|error| error.to_string());
     let review = r#"{"request": {"uid": "7", "operation": "CONNECT"}}"#;
+    let long = |field: &str| format!(r#"{{"request": {{"{field}": "{}"}}}}"#, "a".repeat(1 << 20));
+    let (long_uid, long_flag) = (long("uid"), long("dryRun"));
     for (method, length, body, status, text) in [
         ("POST", review.len(), review, 200, r#""allowed":true"#),
         ("POST", 2, "[]", 400, "no AdmissionReview"),
+        ("POST", long_uid.len(), &long_uid, 400, "over 253 bytes"),
+        ("POST", long_flag.len(), &long_flag, 400, "bytes left out"),
         ("POST", 5 << 20, "", 413, "over the limit"),
         ("POST", 100, "{", 408, "did not arrive"),
         ("GET", 0, "", 405, "POST"),

@@ -93,3 +93,33 @@ async fn ensembles_that_share_a_ca_file_keep_one_copy_of_it() {
     let (one, many) = (resident(1).await, resident(100).await);
     assert!(many - one < 8.0, "{one} MiB for one ensemble, and {many} MiB for 100");
 }
+
+#[tokio::test]
+async fn no_error_repeats_much_of_its_input() {
+    let long = "a".repeat(1 << 20);
+    for (config, cause) in [
+        (format!("{long}: 1"), "ensembles"),
+        (format!("ensembles: [{{name: {long}, members: a}}]"), "253 bytes"),
+        (format!("ensembles: [{{name: a, members: {long}}}]"), "not a DNS name"),
+        (format!("ensembles: [{{name: a, members: a, timeout: {long}}}]"), "too many digits"),
+        (format!("ensembles: [{{name: a, members: a, digestFile: {long}}}]"), "too long"),
+        (format!("ensembles: [{{name: a, members: a, admin: {{port: 1, path: {long}}}}}]"), "not a plain path"),
+    ] {
+        let file = File::new(config);
+        let error = refusal(&format!("--config {}", file.path));
+        assert!(error.len() < 9000 && error.contains(cause), "{} bytes for {cause}", error.len());
+    }
+    assert!(refusal(&format!("--members {}", &long[..100_000])).len() < 9000);
+
+    let member = StandIn::start().await;
+    let file = File::new(format!("ensembles: [{{name: a, members: '{}'}}]", member.address()));
+    let exporter = start(&format!("zk-exporter --config {} --log-format json", file.path)).await;
+    for (page, accept) in [("/metrics?", ""), ("/metrics?ensemble=", ""), ("/?ensemble=", "text/html")] {
+        let reply = get(&exporter, &format!("{page}{}", &long[..30_000]), &[("Accept", accept)]).await;
+        assert!(reply.status >= 400 && !reply.text().contains(&long[..1000]), "{page}");
+    }
+    file.replace(format!("ensembles: [{{name: a, members: a, digestFile: {long}}}]"));
+    exporter.hang_up();
+    exporter.await_log("bytes left out").await;
+    assert!(exporter.log().len() < 10_000);
+}

@@ -3,6 +3,7 @@
 mod authentication;
 mod drop_in;
 mod limits;
+mod memory;
 mod open_files;
 mod overview;
 mod page;

@@ -6,7 +6,6 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Share {
-    /// Each of the two queues of probes.
     Probes,
     Listener,
     Webhook,
@@ -16,7 +15,8 @@ impl Share {
     pub fn sockets(self) -> usize {
         let limit = getrlimit(Resource::RLIMIT_NOFILE).map_or(1024, |(soft, _)| soft).clamp(8, 1 << 22) as usize;
         match self {
-            Self::Probes | Self::Listener => limit / 4,
+            Self::Probes => limit / 2,
+            Self::Listener => limit / 4,
             Self::Webhook => limit / 8,
         }
     }

@@ -18,7 +18,7 @@ use crate::assess::{Assessment, Observations, Recollection, Verdict};
 use crate::discover::{Address, Target};
 use crate::membership::Membership;
 use crate::probe::Observation;
-use queue::{Queue, Sockets};
+use queue::{QUEUE, Sockets};
 use round::{Results, Round};
 
 /// Between the probes of a command that has seen work waiting.
@@ -27,9 +27,6 @@ const PAUSE: Duration = Duration::from_millis(250);
 /// A probe ends this long after its deadline only if this process did not run, as when its machine was suspended.
 /// A shorter pause that happens to cover the deadline can still show a member as frozen for one probe.
 const OVERRUN: Duration = Duration::from_secs(1);
-
-/// Many times what a probe of healthy members takes.
-const SLOW: Duration = Duration::from_millis(500);
 
 /// What the user has asked for or said, beside how to reach the members.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,7 +54,7 @@ pub struct Survey {
     /// The members that have turned away some of a probe's connections.
     rejecting: BTreeSet<Address>,
     has_failed: bool,
-    /// Whether the last probe waited for a member.
+    /// Whether the last probe took half of its time or more.
     was_slow: bool,
 }
 
@@ -87,8 +84,9 @@ impl Survey {
         may_probe: impl Fn(&Address) -> bool,
     ) -> Verdict {
         let members = declared.len().max(self.config().map_or(0, |config| config.servers.len()));
-        let queue = Queue::of(self.was_slow);
-        let verdict = queue.run(members, |sockets| self.probe(declared, access, timeout, may_probe, sockets)).await;
+        let verdict = QUEUE
+            .run(members, self.was_slow, |sockets| self.probe(declared, access, timeout, may_probe, sockets))
+            .await;
         let verdict = verdict.unwrap_or_else(|error| Verdict::failed(&error));
         if let Some(failure) = &verdict.own_failure
             && !self.has_failed
@@ -136,7 +134,7 @@ impl Survey {
             results = round(start).await;
         }
         let Results { mut members, reading, canary, names } = results;
-        self.was_slow = start.elapsed() >= SLOW.min(timeout);
+        self.was_slow = start.elapsed() >= timeout / 2;
 
         let read = reading.as_ref().map(Result::is_ok);
         reading.into_iter().for_each(|reading| self.recollection.take_reading(reading));

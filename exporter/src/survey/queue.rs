@@ -20,40 +20,47 @@ const MAX_BUSY: usize = 64;
 /// A probe that lasts longer is waiting for a member, and not for the processor.
 const BUSY_TIME: Duration = Duration::from_millis(100);
 
-/// A probe of a frozen member holds its sockets until the timeout, so such probes wait only for each other.
-static QUEUES: LazyLock<[Queue; 2]> = LazyLock::new(|| [(); 2].map(|()| Queue::new(Share::Probes.sockets())));
+pub(super) static QUEUE: LazyLock<Queue> = LazyLock::new(|| Queue::new(Share::Probes.sockets()));
 
+/// A probe of a frozen member holds its sockets until the timeout. So the ensembles whose last probe was slow may have
+/// only three quarters of the sockets, and have turns of their own.
 pub(super) struct Queue {
-    total: usize,
-    sockets: Semaphore,
-    busy: Semaphore,
+    sockets: Pool,
+    slow_sockets: Pool,
+    /// For the other ensembles, and for the slow ones.
+    busy: [Semaphore; 2],
 }
 
-pub(super) struct Sockets<'a>(SemaphorePermit<'a>);
+struct Pool {
+    total: usize,
+    free: Semaphore,
+}
+
+pub(super) struct Sockets<'a>([SemaphorePermit<'a>; 2]);
 
 impl Queue {
-    /// `was_slow` says that the ensemble's last probe waited for a member.
-    pub fn of(was_slow: bool) -> &'static Self {
-        &QUEUES[usize::from(was_slow)]
-    }
-
     fn new(total: usize) -> Self {
-        Self { total, sockets: Semaphore::new(total), busy: Semaphore::new(MAX_BUSY) }
+        let [sockets, slow_sockets] =
+            [total, total - total / 4].map(|total| Pool { total, free: Semaphore::new(total) });
+        Self { sockets, slow_sockets, busy: [MAX_BUSY; 2].map(Semaphore::new) }
     }
 
     /// Runs a probe of that many members when its turn comes, or says why none came.
     pub async fn run<'a, F: Future>(
         &'a self,
         members: usize,
+        was_slow: bool,
         probe: impl FnOnce(Sockets<'a>) -> F,
     ) -> Result<F::Output, String> {
+        let wanted = (SOCKETS_PER_MEMBER * members).min(self.slow_sockets.total) as u32;
         let turn = async {
-            let sockets =
-                self.sockets.acquire_many((SOCKETS_PER_MEMBER * members).min(self.total) as u32).await.ok()?;
-            Some((Sockets(sockets), self.busy.acquire().await.ok()?))
+            let slow = self.slow_sockets.free.acquire_many(if was_slow { wanted } else { 0 }).await.ok()?;
+            let sockets = Sockets([slow, self.sockets.free.acquire_many(wanted).await.ok()?]);
+            Some((sockets, self.busy[usize::from(was_slow)].acquire().await.ok()?))
         };
         let Ok(Some((sockets, busy))) = timeout(LONGEST_WAIT, turn).await else {
-            return Err(format!("it waited {LONGEST_WAIT:?} behind other probes, which share {} sockets", self.total));
+            let total = self.sockets.total;
+            return Err(format!("it waited {LONGEST_WAIT:?} behind other probes, which share {total} sockets"));
         };
         // A probe's future is large, and thousands may be waiting here.
         let mut probe = Box::pin(probe(sockets));
@@ -68,7 +75,9 @@ impl Queue {
 impl Sockets<'_> {
     /// Gives back all but those of that many members.
     pub fn keep_for(&mut self, members: usize) {
-        drop(self.0.split(self.0.num_permits().saturating_sub(SOCKETS_PER_MEMBER * members)));
+        for held in &mut self.0 {
+            drop(held.split(held.num_permits().saturating_sub(SOCKETS_PER_MEMBER * members)));
+        }
     }
 }
 
@@ -85,7 +94,7 @@ mod tests {
     async fn a_probe_that_waits_for_one_member_holds_only_that_members_sockets() {
         let queue = Queue::new(16);
         let frozen = |keep| {
-            queue.run(3, async move |mut sockets| {
+            queue.run(3, false, async move |mut sockets| {
                 sockets.keep_for(keep);
                 pending::<()>().await
             })
@@ -93,7 +102,7 @@ mod tests {
         for (keep, has_turn) in [(3, false), (1, true)] {
             let mut frozen = Box::pin(frozen(keep));
             assert!((&mut frozen).now_or_never().is_none());
-            assert_eq!(queue.run(3, |_| ready(())).now_or_never().is_some(), has_turn);
+            assert_eq!(queue.run(3, false, |_| ready(())).now_or_never().is_some(), has_turn);
         }
     }
 
@@ -104,7 +113,8 @@ mod tests {
             started.add_permits(1);
             pending::<()>().await
         };
-        let mut probes = Box::pin(tokio::task::unconstrained(join_all((0..=MAX_BUSY).map(|_| queue.run(1, frozen)))));
+        let mut probes =
+            Box::pin(tokio::task::unconstrained(join_all((0..=MAX_BUSY).map(|_| queue.run(1, false, frozen)))));
         assert!((&mut probes).now_or_never().is_none());
         assert_eq!(started.available_permits(), MAX_BUSY);
         tokio::select! {

@@ -5,7 +5,7 @@ use zk_lab::{Program, StandIn, Visitor, eventually};
 
 use super::{File, start};
 
-/// With 16 sockets for each queue of probes, and as many for the listener.
+/// With 32 sockets for probes, and 16 for the listener.
 async fn start_with_64_files(ensembles: impl Iterator<Item = (String, &StandIn)>) -> (Program, File) {
     let entry = |(name, member): (String, &StandIn)| format!("- {{name: {name}, members: '{}'}}\n", member.address());
     let file = File::new(format!("ensembles:\n{}", ensembles.map(entry).collect::<String>()));
@@ -45,19 +45,19 @@ async fn no_member_is_blamed_when_the_files_run_out_all_the_same() {
 }
 
 #[tokio::test]
-async fn frozen_ensembles_that_hold_all_their_sockets_delay_no_other() {
+async fn frozen_ensembles_that_could_hold_all_sockets_delay_no_other() {
     let (frozen, well) = (StandIn::start().await, StandIn::start().await);
-    let fleet = (0..4).map(|n| (format!("e{n}"), &frozen)).chain([("well".to_owned(), &well)]);
+    let fleet = (0..8).map(|n| (format!("e{n}"), &frozen)).chain([("well".to_owned(), &well)]);
     let (exporter, _file) = start_with_64_files(fleet).await;
     frozen.freeze();
     let mut waiting = Vec::new();
-    for n in 0..4 {
+    for n in 0..8 {
         let (mut scraper, path) = (Visitor::plain(&exporter).await, format!("/metrics?ensemble=e{n}"));
         scraper.get(&path, &[("X-Prometheus-Scrape-Timeout-Seconds", "0.2")]).await.unwrap();
         scraper.ask(&path, &[]).await.unwrap();
         waiting.push(scraper);
     }
-    eventually("all 16 sockets to be held", async || (frozen.waiting() == 16).then_some(())).await;
+    eventually("their sockets to be held", async || (frozen.waiting() >= 24).then_some(())).await;
     let reply = Visitor::plain(&exporter).await.get("/metrics?ensemble=well", &[]).await.unwrap();
     assert_eq!(reply.metric("zookeeper_member_up", &[]), Some(1.0), "{}", reply.text());
 }

@@ -8,8 +8,8 @@ use std::sync::{Arc, OnceLock};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-/// ZooKeeper's own default limit on a request.
-const MAX_FRAME: u32 = 1 << 20;
+/// Four times ZooKeeper's own default limit on a request or a reply.
+const MAX_FRAME: u32 = 4 << 20;
 
 const SASL_OPCODE: u32 = 102;
 const AUTH_FAILED: i32 = -115;

@@ -4,11 +4,12 @@
 //!   spins for ever on a thread of the runtime.
 //! - It checks a certificate only against the address that it dials, which for a pod is an IP address that no
 //!   certificate names. So it speaks plainly, and under TLS the port carries a single connection.
+//! - It holds a reply of any length in memory.
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
@@ -86,7 +87,16 @@ async fn relay_plainly(
                 None => connect(server).await?,
             };
             handshake.pass(&mut local, &mut upstream).await?;
-            tokio::io::copy_bidirectional(&mut local, &mut upstream).await
+            let ((mut from_client, mut to_client), (from_server, mut to_server)) = (local.split(), upstream.split());
+            let outward = async {
+                tokio::io::copy(&mut from_client, &mut to_server).await?;
+                to_server.shutdown().await
+            };
+            let inward = async {
+                _ = pass_replies(from_server, &mut to_client).await;
+                to_client.shutdown().await
+            };
+            tokio::try_join!(outward, inward)
         });
     }
 }
@@ -110,8 +120,7 @@ async fn relay(
     trusted: oneshot::Receiver<()>,
 ) -> io::Result<()> {
     handshake.pass(&mut local, &mut upstream).await?;
-    let ((mut from_client, mut to_client), (mut from_server, mut to_server)) =
-        (local.split(), tokio::io::split(upstream));
+    let ((mut from_client, to_client), (from_server, mut to_server)) = (local.split(), tokio::io::split(upstream));
     let outward = async {
         let mut frame = read_frame(&mut from_client).await?;
         while OPENING_OPCODES.iter().any(|&opcode| has_opcode(&frame, opcode)) {
@@ -124,15 +133,38 @@ async fn relay(
     };
     tokio::select! {
         ended = outward => ended.map(drop),
-        ended = tokio::io::copy(&mut from_server, &mut to_client) => ended.map(drop),
+        ended = pass_replies(from_server, to_client) => ended,
+    }
+}
+
+/// Until the server closes the connection, or announces a reply that is over the limit.
+async fn pass_replies(mut server: impl AsyncRead + Unpin, mut client: impl AsyncWrite + Unpin) -> io::Result<()> {
+    loop {
+        send(&mut client, &read_frame(&mut server).await?).await?;
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use std::time::Duration;
+
+    use tokio::io::AsyncReadExt;
+    use tokio::time::timeout;
 
     use super::*;
+
+    #[tokio::test]
+    async fn a_reply_over_the_limit_ends_the_connection_before_any_of_it_passes() {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let tunnel = Tunnel::open(address, &Host::Ip(address.ip()), None, Handshake::default()).await.unwrap();
+        let (mut server, mut client) = (accept(&listener).await.unwrap(), connect(tunnel.entrance()).await.unwrap());
+        client.write_all(b"\0\0\0\x02hi").await.unwrap();
+        server.write_all(b"\0\0\0\x02ok\0\x40\0\x01and so on").await.unwrap();
+        let mut passed = Vec::new();
+        timeout(Duration::from_secs(60), client.read_to_end(&mut passed)).await.unwrap().unwrap();
+        assert_eq!(passed, b"\0\0\0\x02ok");
+    }
 
     #[tokio::test]
     async fn only_a_connect_request_passes_on_a_connection_that_is_never_trusted() {

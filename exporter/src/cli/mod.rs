@@ -6,9 +6,12 @@ pub mod legacy;
 mod probe;
 mod serve;
 
+use std::env;
 use std::process::ExitCode;
 
-use crate::process::{Completions, Failure};
+use tokio::runtime::Builder;
+
+use crate::process::{self, Completions, Failure};
 
 /// Tells Prometheus the truth about a ZooKeeper ensemble's quorum and membership.
 #[derive(clap::Parser)]
@@ -34,6 +37,19 @@ enum Command {
     Audit(Box<audit::Flags>),
     /// Print the script that completes this command in a shell.
     Completions(Completions),
+}
+
+/// The whole program.
+pub fn main() -> ExitCode {
+    let args = legacy::rewrite(env::args_os().collect(), |name| env::var_os(name).is_some());
+    // Once it has freed a block this large, glibc keeps twice as much. Otherwise it gives a scrape's memory back to the
+    // kernel, and the next scrape faults each page in again.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 20)));
+    // One ensemble's scrape is a single chain of work, which more threads would only hand to and fro.
+    let runtime = |cli: &Cli| {
+        if cli.serve.members.is_some() { Builder::new_current_thread() } else { Builder::new_multi_thread() }
+    };
+    process::main_on(runtime, args, run)
 }
 
 pub async fn run(cli: Cli) -> Result<ExitCode, Failure> {

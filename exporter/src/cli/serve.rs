@@ -18,7 +18,7 @@ use crate::web::{Listener, MetricFlags, WebFlags};
 pub struct Flags {
     /// The members, each host[:port]. Any ZooKeeper connect string will do.
     #[arg(long, env = "ZK_EXPORTER_MEMBERS", value_name = "A,B,C", conflicts_with = "config")]
-    members: Option<AddressList>,
+    pub(super) members: Option<AddressList>,
     /// The value of the `ensemble` label.
     #[arg(long, env = "ZK_EXPORTER_ENSEMBLE", value_name = "NAME", default_value = "default")]
     #[arg(conflicts_with = "config")]

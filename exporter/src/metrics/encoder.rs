@@ -39,7 +39,7 @@ impl Iterator for Encoder {
 
     fn next(&mut self) -> Option<String> {
         let (first, mut skipped) = self.next.take()?;
-        let series: usize = self.families.iter().skip(first).take(USUAL_SERIES).map(|(_, all)| all.len()).sum();
+        let series: usize = self.families.iter().skip(first).map(|(_, all)| all.len()).sum();
         let mut out = String::with_capacity((series.min(USUAL_SERIES) + 8) * (PART_BYTES / USUAL_SERIES));
         for (position, (family, all)) in self.families.iter().enumerate().skip(first) {
             for (index, series) in all.iter().enumerate().skip(std::mem::take(&mut skipped)) {

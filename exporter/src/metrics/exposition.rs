@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ptr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use itertools::Itertools;
+use foldhash::fast::RandomState;
 use tokio::sync::Semaphore;
 use tokio::task::{coop, yield_now};
 use tokio::time::timeout;
@@ -16,7 +16,7 @@ use crate::assess::Verdict;
 use crate::process::budget::Claim;
 use crate::web::{LONGEST_WAIT, RESPONSES};
 
-/// A family's place in the map, and its first series.
+/// A family, its place in the map, and its first series.
 const FAMILY_BYTES: usize = 192;
 
 /// The replies of an ensemble that has more take milliseconds to translate, and much memory meanwhile.
@@ -43,7 +43,11 @@ impl Scope {
 /// The series of one scrape. Nothing outlives it, so a member that leaves takes its series along.
 #[derive(Debug, Default)]
 pub struct Exposition {
-    families: HashMap<Cow<'static, str>, (Family, Vec<Series>)>,
+    families: Vec<(Family, Vec<Series>)>,
+    /// Each family's place in `families`.
+    places: HashMap<Cow<'static, str>, usize, RandomState>,
+    /// That of the last series' family.
+    place: usize,
     /// Each with the position of its ensemble.
     scopes: Vec<(usize, Scope)>,
     position: usize,
@@ -109,15 +113,26 @@ impl Exposition {
             family.labels.iter().zip(values).for_each(|(name, it)| push_label(&mut self.labels, name, it.as_ref()));
             self.labels.push('\n');
         }
-        let (_, all) = self.families.entry(family.name.clone()).or_insert_with(|| {
-            self.bytes += FAMILY_BYTES + if let Cow::Owned(name) = &family.name { 2 * name.len() } else { 0 };
-            (family.clone(), Vec::new())
-        });
-        all.push(Series { scope: self.scopes.len() as u32 - 1, labels, value });
+        self.place = self.place_of(family);
+        self.families[self.place].1.push(Series { scope: self.scopes.len() as u32 - 1, labels, value });
         self.bytes += size_of::<Series>();
         if self.claim.as_mut().is_some_and(|claim| !claim.grow_to(self.bytes + self.labels.len())) {
             *self = Self { is_refused: true, ..Self::default() };
         }
+    }
+
+    fn place_of(&mut self, family: &Family) -> usize {
+        // Each member has much the same families in the same order, under the very same names.
+        let is_same =
+            |place: &usize| self.families.get(*place).is_some_and(|(it, _)| ptr::eq(&*it.name, &*family.name));
+        if let Some(place) = [self.place, self.place + 1].into_iter().find(is_same) {
+            return place;
+        }
+        *self.places.entry(family.name.clone()).or_insert_with(|| {
+            self.bytes += FAMILY_BYTES + if let Cow::Owned(name) = &family.name { 2 * name.len() } else { 0 };
+            self.families.push((family.clone(), Vec::with_capacity(3)));
+            self.families.len() - 1
+        })
     }
 
     /// Whether series are missing, for lack of memory or of time.
@@ -126,11 +141,11 @@ impl Exposition {
     }
 
     pub(super) fn retain(&mut self, wanted: impl Fn(&Family) -> bool) {
-        self.families.retain(|_, (family, _)| wanted(family));
+        self.families.iter_mut().filter(|(family, _)| !wanted(family)).for_each(|(_, all)| all.clear());
     }
 
     pub fn series(&self) -> usize {
-        self.families.values().map(|(_, series)| series.len()).sum()
+        self.families.iter().map(|(_, series)| series.len()).sum()
     }
 
     pub fn encode(self, format: Format) -> String {
@@ -138,8 +153,7 @@ impl Exposition {
     }
 
     pub(crate) fn encoder(self, format: Format) -> Encoder {
-        let Self { families, scopes, labels, claim, .. } = self;
-        let mut families = families.into_values().collect_vec();
+        let Self { mut families, scopes, labels, claim, .. } = self;
         families.sort_unstable_by(|(a, _), (b, _)| a.name.cmp(&b.name));
         if !scopes.is_sorted_by_key(|(position, _)| position) {
             families.iter_mut().for_each(|(_, all)| all.sort_by_key(|series| scopes[series.scope as usize].0));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{ProbeError, Reason};
+use super::{Mntr, ProbeError, Reason};
 use crate::membership::{Membership, ServerId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub struct Conf {
 }
 
 pub(super) fn setting<'a>(reply: &'a str, key: &str) -> Option<&'a str> {
-    reply.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('=')).map(str::trim)
+    Mntr::lines(reply).find_map(|line| line.strip_prefix(key)?.strip_prefix('=')).map(str::trim)
 }
 
 impl Conf {

@@ -57,13 +57,14 @@ impl Line<'_> {
 
     /// The reply, or why there is none. `open` is a connection to use, if there is one already.
     pub async fn ask(self, word: Word, open: Option<TcpStream>) -> Result<String, ProbeError> {
+        // The futures of HTTP and TLS are large, and most probes need neither.
         let reply = match &self.access.admin {
-            Some(admin) if admin.only => return self.ask_admin(admin, word, open).await,
+            Some(admin) if admin.only => return Box::pin(self.ask_admin(admin, word, open)).await,
             _ => self.ask_client_port(word, open).await,
         };
         match (reply, &self.access.admin) {
             (Err(refusal), Some(admin)) if refusal.reason == Reason::NotWhitelisted => {
-                self.ask_admin(admin, word, None).await.map_err(|error| match error.reason {
+                Box::pin(self.ask_admin(admin, word, None)).await.map_err(|error| match error.reason {
                     Reason::NotServing => error,
                     _ => ProbeError::new(refusal.reason, format!("{refusal}, and on the AdminServer port: {error}")),
                 })

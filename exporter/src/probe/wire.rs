@@ -20,6 +20,8 @@ use crate::access::Tls;
 use crate::discover::{Dial, Host, Target};
 use crate::process::budget::Claim;
 
+const USUAL_MNTR_BYTES: usize = 20 << 10;
+
 /// How many of a name's addresses are tried.
 const MAX_ADDRESSES: usize = 8;
 
@@ -146,7 +148,7 @@ pub(super) async fn open(
         None => connect(&[server], notes, deadline).await?.0,
     };
     let Some(tls) = tls else { return Ok(Box::new(stream)) };
-    match timeout_at(deadline, tls.connect(stream, host)).await {
+    match timeout_at(deadline, Box::pin(tls.connect(stream, host))).await {
         Ok(Ok(stream)) => {
             if let Some([leaf, ..]) = stream.get_ref().1.peer_certificates() {
                 notes.certificate.get_or_init(|| leaf.clone().into_owned());
@@ -182,14 +184,17 @@ pub(super) async fn ask(
     deadline: Instant,
 ) -> Result<String, ProbeError> {
     let limit = if word == Word::Mntr { MAX_MNTR_BYTES } else { MAX_OTHER_BYTES };
-    let (mut reply, mut claim) =
-        (Vec::with_capacity(if word == Word::Mntr { 32 << 10 } else { 1 << 10 }), REPLIES.claim(0));
+    // A probe that is waiting for its member holds little.
+    let (mut reply, mut claim) = (Vec::with_capacity(1 << 10), REPLIES.claim(0));
     let exchange = async {
         stream.write_all(<&str>::from(word).as_bytes()).await?;
         stream.flush().await?;
         while stream.read_buf(&mut reply).await? > 0 {
             if let Err(refusal) = size::admit(reply.len(), limit, &mut claim) {
                 return Ok(Err(refusal));
+            }
+            if reply.len() == reply.capacity() {
+                reply.reserve(USUAL_MNTR_BYTES);
             }
         }
         Ok::<_, io::Error>(Ok(()))

@@ -12,6 +12,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
+use tokio::runtime::Builder;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
@@ -42,6 +43,15 @@ pub fn main_with<Cli: clap::Parser>(
     args: Result<Vec<OsString>, String>,
     program: impl AsyncFnOnce(Cli) -> Result<ExitCode, Failure>,
 ) -> ExitCode {
+    main_on(|_| Builder::new_multi_thread(), args, program)
+}
+
+/// Like [`main_with`], on the runtime that suits the flags.
+pub(crate) fn main_on<Cli: clap::Parser>(
+    runtime: impl FnOnce(&Cli) -> Builder,
+    args: Result<Vec<OsString>, String>,
+    program: impl AsyncFnOnce(Cli) -> Result<ExitCode, Failure>,
+) -> ExitCode {
     let cli = match args.map(Cli::try_parse_from) {
         Err(problem) => return report(Failure::Usage(problem)),
         Ok(Ok(cli)) => cli,
@@ -57,7 +67,9 @@ pub fn main_with<Cli: clap::Parser>(
         }
     };
     open_files::raise_limit();
-    let outcome = tokio::runtime::Runtime::new()
+    let outcome = runtime(&cli)
+        .enable_all()
+        .build()
         .map_err(|error| Failure::Runtime(format!("cannot start the runtime: {error}")))
         .and_then(|runtime| {
             let outcome = runtime.block_on(program(cli));

@@ -62,7 +62,9 @@ impl Site for Exporter {
         let Loaded { ensembles, time, is_latest } = self.loaded.borrow().clone();
         let chosen = scrape.choose(ensembles, |ensemble, name| ensemble.config.name.as_str() == name)?;
         let (mut looks, mut out) = (self.look(&chosen, scrape.patience), Exposition::bounded());
-        while let Some((position, look)) = looks.next().await {
+        while !out.is_refused()
+            && let Some((position, look)) = looks.next().await
+        {
             let Entry { name, members, .. } = &chosen[position].config;
             let scope = Scope::ensemble(name.as_str());
             // A drop-in adds no label. A file can list one host in two ensembles, whose series must differ.

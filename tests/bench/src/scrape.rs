@@ -42,9 +42,9 @@ pub async fn run(peer: Option<&Path>) {
     }
     let floor = latencies[programs.len()].median();
     println!("  the floor: {floor:.2} ms");
-    target("latency over the floor's", rows[0][0] / floor, 1.3);
+    target("latency over the floor's", rows[0][0] / floor, 1.25);
     if let [ours, theirs] = rows[..] {
-        for (index, (what, most)) in [("latency", 0.7), ("CPU", 0.5), ("memory", 0.7)].into_iter().enumerate() {
+        for (index, (what, most)) in [("latency", 0.6), ("CPU", 0.45), ("memory", 0.7)].into_iter().enumerate() {
             target(&format!("{what} over the peer's"), ours[index] / theirs[index], most);
         }
     }

@@ -11,6 +11,7 @@
 //! | percentiles | `zookeeper_fsync_seconds{percentile="50"}` |
 //! | mean | none: it is the sum over the count |
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use super::definition::{Definition, Shape};
@@ -56,11 +57,12 @@ impl Metric {
 
 fn families(definition: &Definition) -> Vec<(Part, Family, MetricSet)> {
     let &Definition { name, help, shape, unit, dimension, set, .. } = definition;
+    // The catalogue lasts as long as the process, and each scrape copies its families.
     let family = |kind, ending: &str, help: String| Family {
-        name: format!("zookeeper_{name}{ending}").into(),
+        name: Cow::Borrowed(format!("zookeeper_{name}{ending}").leak()),
         kind,
         labels: dimension.labels(),
-        help: help.into(),
+        help: Cow::Borrowed(help.leak()),
     };
     match shape {
         Shape::Single(kind) => vec![(Part::Value, family(kind, "", help.to_owned()), set)],

@@ -1,10 +1,13 @@
 //! One line of a reply, split into its key and its value.
 
+use super::resolve::{Series, resolve_labelled, resolve_whole};
 use crate::probe::Mntr;
 
 pub struct Line<'a> {
     /// Without `zk_`.
     pub key: &'a str,
+    /// `None` if the key is unknown.
+    pub series: Option<Series<'a>>,
     pub value: Value,
 }
 
@@ -19,10 +22,13 @@ impl<'a> Line<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         // Keys hold raw znode names, so no other white space separates the two.
         let (key, value) = Mntr::split(text.strip_prefix("zk_")?)?;
-        // No znode name has a control character, and a label would carry one to a terminal.
-        let is_plain = key.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
-        (!key.is_empty() && (is_plain || !key.contains(char::is_control)))
-            .then(|| Self { key, value: Value::parse(value.trim()) })
+        let series = match resolve_whole(key) {
+            // No znode name has a control character, and a label would carry one to a terminal.
+            None if key.is_empty() || has_control(key) => return None,
+            None => resolve_labelled(key),
+            whole => whole,
+        };
+        Some(Self { key, series, value: Value::parse(value) })
     }
 }
 
@@ -32,6 +38,7 @@ impl Value {
         if matches!(text, "0" | "0.0") {
             return Self::Number(0.0);
         }
+        let text = text.trim();
         match text.parse().ok().or_else(|| with_decimal_comma(text)) {
             Some(number) if f64::is_finite(number) => Self::Number(number),
             Some(_) => Self::Absent,
@@ -39,6 +46,11 @@ impl Value {
             None => Self::Text,
         }
     }
+}
+
+fn has_control(key: &str) -> bool {
+    let is_plain = key.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
+    !is_plain && key.contains(char::is_control)
 }
 
 /// Text follows the JVM's locale. ZooKeeper never groups digits, so a comma can only be the decimal mark.

@@ -79,11 +79,11 @@ pub fn translate(reply: &str, set: MetricSet) -> Translation {
     let mut unknown_keys = Vec::new();
 
     for text in Mntr::lines(reply) {
-        let Some(Line { key, value }) = Line::parse(text) else {
+        let Some(Line { key, series, value }) = Line::parse(text) else {
             translation.malformed_lines += usize::from(!text.trim().is_empty());
             continue;
         };
-        match (resolve::resolve(key), value) {
+        match (series, value) {
             (Some(series), Value::Number(number)) => readings.extend(Reading::new(series, number, set)),
             (Some(_), Value::Text) => translation.malformed_lines += 1,
             (None, Value::Number(number)) if set == MetricSet::All && !keys::IGNORED.contains(&key) => {
@@ -101,7 +101,7 @@ pub fn translate(reply: &str, set: MetricSet) -> Translation {
 
 /// Whether the line has any effect on the translation into the core set.
 pub(super) fn is_of_core(text: &str) -> bool {
-    let Some(Line { key, value }) = Line::parse(text) else { return true };
+    let Some(Line { series, value, .. }) = Line::parse(text) else { return true };
     let is_core = |series: resolve::Series<'_>| series.metric.family(series.part, MetricSet::Core).is_some();
-    resolve::resolve(key).is_some_and(|series| matches!(value, Value::Text) || is_core(series))
+    series.is_some_and(|series| matches!(value, Value::Text) || is_core(series))
 }

@@ -1,6 +1,9 @@
 //! Turns the values of known keys into samples: ordered, unique and capped.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
+
+use foldhash::fast::RandomState;
 
 use super::catalogue::Part;
 use super::resolve::{LabelValues, Series};
@@ -25,8 +28,8 @@ impl<'a> Reading<'a> {
         REAL_VALUES.contains(&value).then_some(Self { series, family, value })
     }
 
-    fn family_id(&self) -> (usize, Part) {
-        (self.series.metric.id, self.series.part)
+    fn family_id(&self) -> u32 {
+        (self.series.metric.id as u32) << u8::BITS | self.series.part as u32
     }
 
     fn summary_id(&self) -> (usize, LabelValues<'a>) {
@@ -35,7 +38,7 @@ impl<'a> Reading<'a> {
 
     fn sample(&self) -> Sample {
         let Series { metric, part, labels, percentile, .. } = self.series;
-        let own_labels = labels.into_iter().take(metric.definition.dimension.labels().len());
+        let own_labels = labels.into_iter().flatten();
         Sample {
             family: Cow::Borrowed(self.family),
             labels: own_labels.chain(percentile).map(str::to_owned).collect(),
@@ -47,36 +50,29 @@ impl<'a> Reading<'a> {
 pub fn export(mut readings: Vec<Reading<'_>>, translation: &mut Translation) {
     forget_estimates_of_nothing(&mut readings);
     // The server prints in hash order. Sorting keeps the same series under the cap on every member and every scrape.
-    readings.sort_by(|a, b| {
-        let within_family = |series: Series<'_>| (series.percentile, series.by_former_key);
-        (a.family_id().cmp(&b.family_id()))
-            .then_with(|| a.series.labels.cmp(&b.series.labels))
-            .then_with(|| within_family(a.series).cmp(&within_family(b.series)))
-    });
+    readings.sort_by_cached_key(Reading::family_id);
     translation.samples.reserve(readings.len());
-    for family in readings.chunk_by(|a, b| a.family_id() == b.family_id()) {
+    for family in readings.chunk_by_mut(|a, b| a.family_id() == b.family_id()) {
+        family.sort_by_key(|Reading { series, .. }| (series.labels, series.percentile, series.by_former_key));
         export_family(family, translation);
     }
 }
 
 /// The default provider prints 0 for the extremes and percentiles of an empty summary, which would graph as "very fast".
 fn forget_estimates_of_nothing(readings: &mut Vec<Reading<'_>>) {
-    let mut empty: Vec<_> = readings
-        .iter()
-        .filter(|reading| reading.series.part == Part::Count && reading.value == 0.0)
-        .map(Reading::summary_id)
-        .collect();
-    empty.sort_unstable();
+    let mut empty = HashSet::with_capacity_and_hasher(readings.len() / 4, RandomState::default());
+    let counts_nothing = |reading: &&Reading<'_>| reading.series.part == Part::Count && reading.value == 0.0;
+    empty.extend(readings.iter().filter(counts_nothing).map(Reading::summary_id));
     readings.retain(|reading| {
         let is_estimate = matches!(reading.series.part, Part::Min | Part::Max | Part::Percentile);
-        !(is_estimate && reading.value == 0.0 && empty.binary_search(&reading.summary_id()).is_ok())
+        !(is_estimate && reading.value == 0.0 && empty.contains(&reading.summary_id()))
     });
 }
 
 fn export_family(readings: &[Reading<'_>], translation: &mut Translation) {
     let mut label_values = 0;
     for labelled in readings.chunk_by(|a, b| a.series.labels == b.series.labels) {
-        let too_long = labelled.iter().flat_map(|reading| reading.series.labels).any(|l| l.len() > MAX_LABEL_BYTES);
+        let too_long = labelled[0].series.labels.iter().flatten().any(|label| label.len() > MAX_LABEL_BYTES);
         if too_long || label_values == MAX_LABEL_VALUES {
             translation.dropped_series += labelled.len();
             continue;

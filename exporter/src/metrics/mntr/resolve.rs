@@ -1,14 +1,16 @@
 //! Finds the series that a key stands for, in either dialect, without allocating.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use fnv::FnvHashMap;
+use foldhash::fast::FixedState;
 
 use super::catalogue::{METRICS, Metric, Part};
 use super::definition::{Dimension, Shape};
 
-/// The values of a definition's own labels, padded with empty strings. `jvm_info` has the most.
-pub type LabelValues<'a> = [&'a str; 3];
+/// The values of a definition's own labels. `jvm_info` has the most. Empty strings would be slow as padding, since
+/// `memcmp` with AVX-512 takes hundreds of cycles on their dangling pointers.
+pub type LabelValues<'a> = [Option<&'a str>; 3];
 
 #[derive(Clone, Copy)]
 pub struct Series<'a> {
@@ -41,9 +43,9 @@ const QUANTILES: [(&str, &str); 5] = [("0.5", "50"), ("0.9", "90"), ("0.95", "95
 #[derive(Default)]
 struct Index {
     /// Keys that hold no label.
-    whole: FnvHashMap<String, Series<'static>>,
+    whole: HashMap<Box<str>, Meaning, FixedState>,
     /// What comes before the brace in the Prometheus provider's labelled keys.
-    braced: FnvHashMap<String, Series<'static>>,
+    braced: HashMap<Box<str>, Meaning, FixedState>,
     /// Metrics whose label the default provider writes into the key.
     embedded: Vec<&'static Metric>,
 }
@@ -54,19 +56,39 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
     index
 });
 
-pub fn resolve(key: &str) -> Option<Series<'_>> {
+/// For any key that [`resolve_whole`] does not know.
+pub fn resolve_labelled(key: &str) -> Option<Series<'_>> {
     // The default provider's keys end in a metric's name, so a brace in a znode's name cannot confuse the two.
     match key.strip_suffix("\"}") {
         Some(key) => braced(key),
-        None => {
-            INDEX.whole.get(key).copied().or_else(|| INDEX.embedded.iter().find_map(|metric| embedded(metric, key)))
-        }
+        None => INDEX.embedded.iter().find_map(|metric| embedded(metric, key)),
     }
 }
 
-impl Series<'_> {
+/// The series of a key that holds no label, and so no text but our own.
+pub fn resolve_whole(key: &str) -> Option<Series<'static>> {
+    INDEX.whole.get(key).map(Meaning::series)
+}
+
+/// A series without its labels. A reply looks up hundreds, and small ones stay in the processor's cache.
+#[derive(Clone, Copy)]
+struct Meaning {
+    metric: &'static Metric,
+    part: Part,
+    /// A position in [`PREFIXES`], if the key has one of them.
+    prefix: Option<u8>,
+    by_former_key: bool,
+}
+
+impl Meaning {
     fn new(metric: &'static Metric, part: Part) -> Self {
-        Self { metric, part, labels: LabelValues::default(), percentile: None, by_former_key: false }
+        Self { metric, part, prefix: None, by_former_key: false }
+    }
+
+    fn series(&self) -> Series<'static> {
+        let Self { metric, part, prefix, by_former_key } = *self;
+        let percentile = prefix.and_then(|position| PREFIXES[usize::from(position)].2);
+        Series { metric, part, labels: LabelValues::default(), percentile, by_former_key }
     }
 }
 
@@ -76,19 +98,20 @@ impl Index {
         let key = definition.key;
         match definition.shape {
             Shape::Single(_) => {
-                let series = Series::new(metric, Part::Value);
-                self.insert(key.to_owned(), series);
+                let meaning = Meaning::new(metric, Part::Value);
+                self.insert(key, meaning);
                 if let Some(former_key) = definition.former_key {
-                    self.insert(former_key.to_owned(), Series { by_former_key: true, ..series });
+                    self.insert(former_key, Meaning { by_former_key: true, ..meaning });
                 }
             }
             Shape::Summary { .. } => {
                 for (suffix, part) in SUFFIXES {
-                    self.insert(format!("{key}{suffix}"), Series::new(metric, part));
+                    self.insert(&format!("{key}{suffix}"), Meaning::new(metric, part));
                 }
                 if matches!(definition.dimension, Dimension::None) {
-                    for (prefix, part, percentile) in PREFIXES {
-                        self.whole.insert(format!("{prefix}{key}"), Series { percentile, ..Series::new(metric, part) });
+                    for (position, (prefix, part, _)) in (0..).zip(PREFIXES) {
+                        let meaning = Meaning { prefix: Some(position), ..Meaning::new(metric, part) };
+                        self.whole.insert(format!("{prefix}{key}").as_str().into(), meaning);
                     }
                 }
             }
@@ -98,10 +121,10 @@ impl Index {
         }
     }
 
-    fn insert(&mut self, name: String, series: Series<'static>) {
-        let labelled = series.part == Part::Percentile || !series.metric.definition.dimension.labels().is_empty();
+    fn insert(&mut self, name: &str, meaning: Meaning) {
+        let labelled = meaning.part == Part::Percentile || !meaning.metric.definition.dimension.labels().is_empty();
         let names = if labelled { &mut self.braced } else { &mut self.whole };
-        names.insert(name, series);
+        names.insert(name.into(), meaning);
     }
 }
 
@@ -121,14 +144,14 @@ fn embedded<'a>(metric: &'static Metric, key: &'a str) -> Option<Series<'a>> {
         Dimension::Peer => label.parse::<i64>().is_ok(),
         _ => !label.is_empty(),
     };
-    plausible.then_some(Series { labels: [label, "", ""], percentile, ..Series::new(metric, part) })
+    plausible.then_some(Series { labels: [Some(label), None, None], percentile, ..Meaning::new(metric, part).series() })
 }
 
 /// Reads `NAME{label="VALUE",quantile="0.5`. The server escapes nothing, so a quote does not end a value: only knowing
 /// which labels to expect tells where each one does.
 fn braced(key: &str) -> Option<Series<'_>> {
     let (name, mut rest) = key.split_once('{')?;
-    let mut series: Series<'_> = *INDEX.braced.get(name)?;
+    let mut series: Series<'_> = INDEX.braced.get(name)?.series();
     let own_labels = series.metric.definition.dimension.reported_labels();
 
     if series.part == Part::Percentile {
@@ -137,7 +160,7 @@ fn braced(key: &str) -> Option<Series<'_>> {
         series.percentile = Some(QUANTILES.iter().find(|(known, _)| *known == quantile)?.1);
     }
     for (position, (name, value)) in own_labels.iter().zip(&mut series.labels).enumerate().rev() {
-        (rest, *value) = split_last_label(rest, name, position == 0)?;
+        (rest, *value) = split_last_label(rest, name, position == 0).map(|(rest, value)| (rest, Some(value)))?;
     }
     Some(series)
 }

@@ -98,7 +98,7 @@ async fn ensembles_that_share_a_ca_file_keep_one_copy_of_it() {
 async fn no_error_repeats_much_of_its_input() {
     let long = "a".repeat(1 << 20);
     for (config, cause) in [
-        (format!("{long}: 1"), "ensembles"),
+        (format!("? {long}\n: 1"), "ensembles"),
         (format!("ensembles: [{{name: {long}, members: a}}]"), "253 bytes"),
         (format!("ensembles: [{{name: a, members: {long}}}]"), "not a DNS name"),
         (format!("ensembles: [{{name: a, members: a, timeout: {long}}}]"), "too many digits"),

@@ -27,7 +27,8 @@ async fn a_long_page_arrives_whole_and_in_the_order_of_the_config() {
     assert!([&plain, &compressed].iter().all(|reply| reply.header("transfer-encoding") == Some("chunked")));
     for text in [plain.text(), &read_to_string(GzDecoder::new(&compressed.body[..])).unwrap()] {
         assert_eq!(text.lines().filter(|line| line.starts_with("zk_000")).count(), 500);
-        let voters: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("zookeeper_ensemble_voters")).collect();
+        let voters: Vec<_> =
+            text.lines().filter_map(|line| line.strip_prefix("zookeeper_ensemble_healthy_voters")).collect();
         assert_eq!(voters, [r#"{ensemble="z"} 0"#, r#"{ensemble="a"} 1"#]);
     }
 }

@@ -11,11 +11,13 @@
 //!   counted every few seconds. The repair is of a real ensemble, and gives two observers their votes.
 //! - `step` and `status`: seven rounds each on real servers, with a probe every 5 s.
 //! - `guard`: 200 evictions, including the TLS handshake, reading the pods, the probe and writing the record.
+//! - `limits`: crowds, huge replies and large fleets, each against a program under the chart's memory limit.
 
 mod controller;
 mod figures;
 mod fleet;
 mod guard;
+mod limits;
 mod reaction;
 mod replay;
 mod resources;
@@ -35,6 +37,7 @@ enum Bench {
     Step,
     Status,
     Guard,
+    Limits,
 }
 
 #[derive(Parser)]
@@ -62,6 +65,7 @@ async fn main() {
             Bench::Step => reaction::steps().await,
             Bench::Status => reaction::status().await,
             Bench::Guard => guard::run().await,
+            Bench::Limits => limits::run().await,
         }
         println!();
     }

@@ -88,7 +88,7 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
         let assessment = self.client.probe(&targets, &access, probe_timeout, |at| platform.may_probe(at)).await;
         let local = self.platform.local_member(&assessment).await;
         self.tracker.local.observe(local, &assessment, now());
-        let assessment = self.tracker.amend(assessment, members);
+        let mut assessment = self.tracker.amend(assessment, members);
         self.owes_start = self.tracker.local.member().map_or(self.owes_start, |local| local.own_stop.is_some());
         self.tracker.observe(&assessment, members, now(), self.timing.max_gap());
         // Whoever acts in our place may write the ledger meanwhile.
@@ -106,6 +106,7 @@ impl<P: Platform, Z: ZkClient> Context<P, Z> {
             self.retry.reset();
         }
         self.tracker.ledger.follow_owner(&self.platform.owner());
+        self.platform.trim(&mut assessment);
         Arc::new(assessment)
     }
 

@@ -49,6 +49,9 @@ pub trait Platform: Sync {
     /// Whether an address that only the ensemble's config names may be probed.
     fn may_probe(&self, address: &Address) -> bool;
 
+    /// Drops what no report will show. A verdict is kept until the next probe, and a controller has thousands.
+    fn trim(&self, _verdict: &mut Verdict) {}
+
     /// Whether this process may act at this instant.
     fn may_act(&self) -> Result<(), Wait>;
 

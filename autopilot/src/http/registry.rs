@@ -50,7 +50,7 @@ pub struct Registry {
     registrations: Mutex<BTreeMap<Key, Registration>>,
     ready: AtomicBool,
     notice: Mutex<Option<String>>,
-    selection: Selection,
+    pub(crate) selection: Selection,
     receiver: Receiver,
 }
 

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use kube::{Api, ResourceExt};
 use tokio::sync::watch;
 use zk_exporter::access::Tls;
+use zk_exporter::assess::Verdict;
 use zk_exporter::discover::Address;
 use zk_exporter::membership::Membership;
 use zk_exporter::timeline::Timeline;
@@ -234,6 +235,10 @@ impl Platform for KubernetesPlatform {
 
     fn may_probe(&self, address: &Address) -> bool {
         self.shared.settings.allow_members.iter().any(|glob| glob.admits(&address.host))
+    }
+
+    fn trim(&self, verdict: &mut Verdict) {
+        self.shared.registry.selection.trim(verdict);
     }
 
     fn owner(&self) -> Owner {

@@ -25,10 +25,6 @@ const ALERTS: &str = "zk-autopilot.dev/alerts";
 /// A conflict means that another replica's write went through, so these few outlast a burst of posts to all of them.
 const ATTEMPTS: usize = 8;
 
-pub fn name(resource: &str) -> String {
-    format!("zk-alerts-{resource}")
-}
-
 pub struct AlertLease {
     shared: Arc<Shared>,
     api: Api<Lease>,

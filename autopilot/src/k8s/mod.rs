@@ -8,6 +8,7 @@ mod controller;
 mod desired;
 mod events;
 mod evict;
+mod follow;
 mod guard;
 mod inputs;
 mod layout;

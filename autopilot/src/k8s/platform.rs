@@ -14,7 +14,6 @@ use zk_exporter::discover::Address;
 use zk_exporter::membership::Membership;
 use zk_exporter::timeline::Timeline;
 
-use super::api;
 use super::api::{CALL_TIMEOUT, REQUEST_LIFETIME, bounded};
 use super::desired::desired_state;
 use super::evict::Evictor;
@@ -23,10 +22,11 @@ use super::layout::STOPPED;
 use super::leader_election::LeaderElection;
 use super::object_watch::{Lookup, ObjectWatch};
 use super::resource::StoredEnsemble;
-use super::secrets::{SecretData, read_secret};
+use super::secrets::SecretData;
 use super::shared::Shared;
 use super::status_update::update_status;
-use super::workload::{ClusterFacts, Source, Workload, pravega, read_workload};
+use super::workload::{ClusterFacts, Workload, read_workload};
+use super::{api, follow};
 use crate::layers::alerts::AlertState;
 use crate::layers::crd::{APPROVE, EnsembleSpec, EnsembleStatus, RECOVERY};
 use crate::layers::engine::{API_UNAVAILABLE, Outcome, Platform, STANDBY, STEP_FAILED};
@@ -92,18 +92,9 @@ impl KubernetesPlatform {
     /// Subscribes to what the spec names, and nothing else.
     fn follow(&mut self, spec: &EnsembleSpec) {
         let (shared, namespace) = (&self.shared, &self.namespace);
-        let workload =
-            |name: String, lookups| Source::new(&shared.client, namespace, &name).follow(shared.clone(), lookups);
-        let secret = |name: String, lookups| {
-            let (shared, api) = (shared.clone(), Api::namespaced(shared.client.clone(), namespace));
-            let secret = shared.watches.secrets.subscribe(namespace, &name, &Arc::default());
-            async move { shared.follow(secret, || read_secret(&api, &name), lookups).await }
-        };
-        let cluster = |name: String, lookups| {
-            let (shared, api) = (shared.clone(), pravega::clusters(&shared.client, namespace));
-            let cluster = shared.watches.clusters.subscribe(namespace, &name, &Arc::default());
-            async move { shared.follow(cluster, || pravega::read(&api, &name), lookups).await }
-        };
+        let workload = |name, lookups| follow::workload(shared.clone(), namespace.clone(), name, lookups);
+        let cluster = |name, lookups| follow::cluster(shared.clone(), namespace.clone(), name, lookups);
+        let secret = |name, lookups| follow::secret(shared.clone(), namespace.clone(), name, lookups);
         self.workload.follow(spec.set_name(), workload);
         self.cluster.follow(spec.cluster_name(), cluster);
         self.tls_secret.follow(spec.tls.as_ref().and_then(|tls| tls.secret_name.as_deref()), secret);

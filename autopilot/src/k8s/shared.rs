@@ -12,8 +12,6 @@ use super::api::Queue;
 use super::guard::Guards;
 use super::lease_client::LeaseClient;
 use super::lookup::Lookups;
-use super::object_watch::{Lookup, LookupSender};
-use super::shared_watch::{Subscription, Unwatched};
 use super::watches::Watches;
 use crate::layers::engine::Timing;
 use crate::layers::http::Registry;
@@ -48,36 +46,4 @@ pub(super) struct Shared {
     pub webhook_checks: Queue,
     /// When the latest worker begins.
     pub last_start: Mutex<Instant>,
-}
-
-impl Shared {
-    /// What a watch shows or, while we may not watch, what `read` finds. `None` until the first list is complete.
-    pub async fn or_read<T, F>(
-        &self,
-        watched: Result<Option<T>, Unwatched>,
-        read: impl FnOnce() -> F,
-    ) -> Option<Lookup<T>>
-    where
-        F: Future<Output = Lookup<T>>,
-    {
-        match watched {
-            Ok(found) => Some(Ok(found)),
-            Err(Unwatched::Unlisted) => None,
-            Err(Unwatched::Failed(why)) => Some(Err(why)),
-            Err(Unwatched::Refused) => Some(self.routine.run(read).await),
-        }
-    }
-
-    /// Keeps `lookups` current for ever.
-    pub async fn follow<T: Clone + PartialEq, F: Future<Output = Lookup<T>>>(
-        &self,
-        object: Subscription<T>,
-        read: impl Fn() -> F,
-        lookups: LookupSender<T>,
-    ) {
-        loop {
-            self.or_read(object.read_one(), &read).await.into_iter().for_each(|lookup| lookups.publish(lookup));
-            object.changed().await;
-        }
-    }
 }

@@ -21,13 +21,14 @@ pub const PAGE_SIZE: u32 = 100;
 /// A namespace, and a name in it.
 type Name = (String, String);
 type Groups<T> = BTreeMap<Name, Vec<(String, T)>>;
+/// Gives the API for one namespace, or for all.
+type ApiOf<K> = Box<dyn Fn(Option<&str>) -> Api<K> + Send + Sync>;
 
 /// How a kind is watched.
 pub struct Kind<K, T> {
     /// In the plural, for the log.
     pub name: &'static str,
-    /// Gives the API for one namespace, or for all.
-    pub api: Box<dyn Fn(Option<&str>) -> Api<K> + Send + Sync>,
+    pub api: ApiOf<K>,
     pub config: Config,
     /// Whether we may watch it only one namespace at a time.
     pub is_per_namespace: bool,

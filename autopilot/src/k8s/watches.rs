@@ -9,11 +9,11 @@ use kube::runtime::watcher::Config;
 use kube::{Api, Client, Resource, ResourceExt};
 
 use super::api::in_scope;
+use super::leader_election;
 use super::secrets::{self, SecretData};
 use super::shared_watch::{Kind, SharedWatch};
 use super::workload::{ClusterFacts, POD_NAME_LABEL, PodFields, SetFacts, claim_of, pravega, set_of};
-use super::{alert_lease, leader_election};
-use crate::layers::lease::{Record, lease_name};
+use crate::layers::lease::{Record, alerts_lease_name, lease_name};
 use crate::layers::model::Claim;
 
 pub struct Watches {
@@ -46,7 +46,7 @@ impl Watches {
             keep: |cluster| Some(ClusterFacts::of(cluster)),
         };
         let own_lease = |lease: &Lease| {
-            let is_ours = [lease_name(""), alert_lease::name("")].iter().any(|it| lease.name_any().starts_with(it));
+            let is_ours = [lease_name(""), alerts_lease_name("")].iter().any(|it| lease.name_any().starts_with(it));
             is_ours.then(|| (leader_election::read(lease), lease.resource_version()))
         };
         Self {

@@ -14,7 +14,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
-use super::alert_lease::{self, AlertLease};
+use super::alert_lease::AlertLease;
 use super::events::record_events;
 use super::guard::Guard;
 use super::leader_election::LeaderElection;
@@ -28,7 +28,7 @@ use super::stops::{Observer, keep_stops};
 use crate::layers::alerts::Inbox;
 use crate::layers::engine::Engine;
 use crate::layers::http::Registration;
-use crate::layers::lease::lease_name;
+use crate::layers::lease::{alerts_lease_name, lease_name};
 use crate::layers::model::{Key, Retry};
 use crate::layers::zookeeper::LiveClient;
 
@@ -106,7 +106,7 @@ fn work(
     };
     let alerts = settings.alert_ttl.map(|ttl| {
         let (inbox, receiver) = Inbox::channel(ttl);
-        let alert_lease = AlertLease::new(shared.clone(), lease(alert_lease::name(&key.name)), receiver, ttl);
+        let alert_lease = AlertLease::new(shared.clone(), lease(alerts_lease_name(&key.name)), receiver, ttl);
         (inbox, alert_lease.run(resource.clone()))
     });
     let (inbox, alert_lease) = alerts.unzip();

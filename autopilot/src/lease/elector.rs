@@ -10,6 +10,11 @@ pub fn lease_name(resource: &str) -> String {
     format!("zk-autopilot-{resource}")
 }
 
+/// Of the Lease that holds an ensemble's alerts. Nobody is elected by it.
+pub fn alerts_lease_name(resource: &str) -> String {
+    format!("zk-alerts-{resource}")
+}
+
 /// What a Lease says. Its times come from another machine's clock, so they are compared for equality and never read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {

@@ -4,4 +4,4 @@
 
 mod elector;
 
-pub use elector::{Elector, Record, Tenure, lease_name};
+pub use elector::{Elector, Record, Tenure, alerts_lease_name, lease_name};

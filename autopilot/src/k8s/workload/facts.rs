@@ -20,7 +20,7 @@ pub struct Workload {
 
 impl Workload {
     /// Leaves out the pods and claims that are not the set's.
-    pub(super) fn new(set: SetFacts, pods: Vec<PodFields>, claims: Vec<Claim>) -> Self {
+    pub fn new(set: SetFacts, pods: Vec<PodFields>, claims: Vec<Claim>) -> Self {
         let pods = pods.into_iter().filter(|pod| pod.matches(&set.selector)).filter_map(|pod| pod.facts_in(&set));
         let place = |claim: Claim| Some(((set.claim_ordinal(&claim.name)?, claim.name.clone()), claim));
         Self { pods: pods.collect(), claims: claims.into_iter().filter_map(place).collect(), set }

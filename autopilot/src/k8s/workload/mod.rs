@@ -14,6 +14,7 @@ mod source;
 mod tests;
 
 pub use deployer::{Deployer, FOREIGN_DEPLOYER};
+pub use exit_log::{ExitLogs, with_exit_causes};
 pub use facts::Workload;
 pub use pod::{POD_NAME_LABEL, PodFacts, PodFields};
 pub use pravega::ClusterFacts;

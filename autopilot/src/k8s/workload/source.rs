@@ -1,26 +1,22 @@
-//! Reads one StatefulSet with its pods and claims from the API server, or follows them in the shared watches.
+//! Reads one StatefulSet with its pods and claims from the API server.
 
 use std::fmt::Debug;
-use std::sync::Arc;
 
 use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Pod};
 use kube::api::ListParams;
 use kube::{Api, Client};
 use serde::de::DeserializeOwned;
-use tokio::sync::Notify;
 
-use super::exit_log::{ExitLogs, with_exit_causes};
+use super::exit_log::with_exit_causes;
 use super::facts::Workload;
 use super::pod::{POD_NAME_LABEL, PodFields};
 use super::pravega::{self, ClusterFacts};
 use super::set::{SetFacts, claim_of};
 use crate::layers::crd::EnsembleSpec;
 use crate::layers::k8s::api::{ApiError, CALL_TIMEOUT, bounded};
-use crate::layers::k8s::object_watch::{Lookup, LookupSender};
-use crate::layers::k8s::shared::Shared;
-use crate::layers::k8s::shared_watch::{PAGE_SIZE, Subscription};
-use crate::layers::model::Claim;
+use crate::layers::k8s::object_watch::Lookup;
+use crate::layers::k8s::shared_watch::PAGE_SIZE;
 
 pub struct Source {
     client: Client,
@@ -56,33 +52,8 @@ impl Source {
         Ok(Some(Workload::new(set, pods, claims)))
     }
 
-    fn pods(&self) -> Api<Pod> {
+    pub fn pods(&self) -> Api<Pod> {
         Api::namespaced(self.client.clone(), &self.namespace)
-    }
-
-    /// Keeps `lookups` current for ever.
-    pub(in crate::layers::k8s) async fn follow(self, shared: Arc<Shared>, lookups: LookupSender<Workload>) {
-        let (Self { namespace, name, .. }, watches, changed) = (&self, &shared.watches, Arc::new(Notify::new()));
-        let (set, pods) =
-            (watches.sets.subscribe(namespace, name, &changed), watches.pods.subscribe(namespace, name, &changed));
-        let (mut claims, mut logs) = (Vec::<Subscription<Claim>>::new(), ExitLogs::default());
-        loop {
-            let watched = set.read_one().and_then(|set| {
-                let Some(set) = set else { return Ok(None) };
-                let of = |template| watches.claims.subscribe(namespace, &format!("{template}-{name}"), &changed);
-                claims = set.claim_templates.iter().map(of).collect();
-                let claims = claims.iter().map(Subscription::read).collect::<Result<Vec<_>, _>>()?;
-                Ok(Some(Workload::new(set, pods.read()?, claims.concat())))
-            });
-            if let Some(lookup) = shared.or_read(watched, || self.read()).await {
-                lookup.iter().flatten().for_each(|workload| logs.follow(&self.pods(), workload));
-                lookups.publish(lookup.map(|found| found.map(with_exit_causes)));
-            }
-            tokio::select! {
-                () = changed.notified() => {}
-                Some(()) = logs.next_read() => {}
-            }
-        }
     }
 }
 

@@ -70,13 +70,15 @@ cluster-images:
 	tests/cluster/image/build target/debug/zk-tool target/cluster/pods.tar
 
 # Installs and removes cluster-wide objects, so it takes no kubeconfig but the one named. See docs/contributing.md.
+# PRAVEGA and BITNAMI name the real deployers' sources, to run in place of the imitations, and IMAGES their images.
 test-cluster:
 	$(if $(ZK_CLUSTER_KUBECONFIG),,$(error set ZK_CLUSTER_KUBECONFIG to the kubeconfig of a disposable cluster))
 	$(if $(LOAD_IMAGE),,$(error set LOAD_IMAGE to a command that loads a tar into its nodes, such as "kind load image-archive"))
 	$(MAKE) cluster-images
-	$(LOAD_IMAGE) target/cluster/autopilot.tar
-	$(LOAD_IMAGE) target/cluster/pods.tar
+	for tar in target/cluster/autopilot.tar target/cluster/pods.tar $(IMAGES); do $(LOAD_IMAGE) "$$tar" || exit; done
+	@echo "pravega's operator: $(or $(PRAVEGA),imitated). Bitnami's chart: $(or $(BITNAMI),imitated)."
 	ZK_CLUSTER_KUBECONFIG="$(abspath $(ZK_CLUSTER_KUBECONFIG))" \
+		ZK_CLUSTER_PRAVEGA="$(abspath $(PRAVEGA))" ZK_CLUSTER_BITNAMI="$(abspath $(BITNAMI))" \
 		cargo test --locked --workspace --test scenarios -- --test-threads $(TEST_THREADS) $(SCENARIOS)
 
 # `make simulate SEEDS=1000000` runs more seeds, and `make simulate SEED=42` tells the story of one.

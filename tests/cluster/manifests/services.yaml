@@ -1,14 +1,7 @@
-# What every kind of ensemble has around its StatefulSet.
+# The Service through which the scenarios' clients reach every kind of ensemble. pravega's operator makes its own.
 apiVersion: v1
-kind: List
-items:
-  - apiVersion: v1
-    kind: Service
-    metadata: {name: zk-client}
-    spec:
-      selector: {app: zk}
-      ports: [{name: client, port: 2181}, {name: other, port: 2182}]
-  - apiVersion: policy/v1
-    kind: PodDisruptionBudget
-    metadata: {name: zk}
-    spec: {maxUnavailable: 1, selector: {matchLabels: {app: zk}}}
+kind: Service
+metadata: {name: zk-client}
+spec:
+  selector: {app: zk}
+  ports: [{name: client, port: 2181}, {name: other, port: 2182}]

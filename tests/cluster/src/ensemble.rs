@@ -4,12 +4,15 @@ use serde_json::{Value, json};
 
 use crate::namespace::Tenancy;
 use crate::operator::{self, Operator};
-use crate::{Member, Namespace, Output, Resource, Workload, eventually_ok, items};
+use crate::originals::release_bitnami;
+use crate::workload::{Deployer, IMAGE};
+use crate::{Member, Namespace, Output, Resource, Workload, eventually, eventually_ok, items};
 
 pub struct Ensemble {
     pub namespace: Namespace,
     pub(crate) port: u16,
     first_ordinal: u32,
+    deployer: Deployer,
     // Dropped in this order, so that the operator stops before its namespace goes.
     operator: Option<Operator>,
     _tenancy: Tenancy,
@@ -30,10 +33,26 @@ impl Ensemble {
     pub fn launch(scenario: &str, workload: &Workload) -> Self {
         let tenancy = Tenancy::begin(scenario);
         let namespace = tenancy.0.clone();
-        namespace.kubectl(&["apply", "--filename", "tests/cluster/manifests/services.yaml"]).ok();
-        namespace.apply(&workload.objects());
-        let operator = workload.pravega.as_ref().map(|spec| Operator::start(&namespace, spec));
-        Self { namespace, port: workload.port, first_ordinal: workload.first_ordinal, operator, _tenancy: tenancy }
+        let Workload { port, first_ordinal, replicas, tag, ref deployer, .. } = *workload;
+        let original = deployer.original();
+        println!("{} runs on {}", namespace.name, original.as_deref().unwrap_or("the tests' own manifests"));
+        let add_service = || namespace.kubectl(&["apply", "--filename", "tests/cluster/manifests/services.yaml"]).ok();
+        match (deployer, &original) {
+            (Deployer::Pravega(_), Some(_)) => {}
+            (_, Some(chart)) => {
+                add_service();
+                release_bitnami(chart, &namespace, replicas, tag).ok();
+            }
+            (_, None) => {
+                add_service();
+                namespace.apply(&workload.objects());
+            }
+        }
+        let operator = match deployer {
+            Deployer::Pravega(spec) => Some(Operator::start(&namespace, spec.clone(), tag)),
+            _ => None,
+        };
+        Self { namespace, port, first_ordinal, deployer: deployer.clone(), operator, _tenancy: tenancy }
     }
 
     /// Makes the ZookeeperEnsemble, with short timers, and waits until it is reported healthy.
@@ -113,11 +132,48 @@ impl Ensemble {
         }
     }
 
+    /// Changes the image to the one that most scenarios start on, in the deployer's own way.
+    pub fn upgrade(&self) {
+        match self.deployer {
+            Deployer::None => {
+                self.namespace.kubectl(&["set", "image", "statefulset/zk", &format!("zookeeper={IMAGE}:test")])
+            }
+            Deployer::Pravega(_) => self.namespace.patch(operator::OBJECT, &json!({"spec": {"image": {"tag": "test"}}})),
+            Deployer::Bitnami => self.upgrade_release(self.replicas()),
+        }
+        .ok();
+    }
+
+    /// Asks for a rollout that changes nothing. pravega's operator would undo `kubectl rollout restart`.
+    pub fn restart(&self) {
+        match self.operator {
+            None => self.namespace.kubectl(&["rollout", "restart", "statefulset/zk"]),
+            Some(_) => self.namespace.patch(operator::OBJECT, &json!({"spec": {"triggerRollingRestart": true}})),
+        }
+        .ok();
+    }
+
+    /// `helm upgrade` of Bitnami's chart, which changes the replicas and the server list at once.
+    pub fn upgrade_release(&self, replicas: u32) -> Output {
+        if let Some(chart) = self.deployer.original() {
+            return release_bitnami(&chart, &self.namespace, replicas, "test");
+        }
+        let server = |n| format!("zk-{n}.zk-headless.{}.svc.cluster.local:2888:3888::{}", self.namespace.name, n + 1);
+        let servers = json!({"name": "ZOO_SERVERS", "value": Vec::from_iter((0..replicas).map(server)).join(" ")});
+        let container = json!({"name": "zookeeper", "image": format!("{IMAGE}:test"), "env": [servers]});
+        let patch = json!({"spec": {"replicas": replicas, "template": {"spec": {"containers": [container]}}}});
+        self.namespace.kubectl(&["patch", "statefulset/zk", "--patch", &patch.to_string()])
+    }
+
     /// Waits until there are just so many pods, all Ready and serving, and the config has them as voters and no other.
     #[track_caller]
     pub fn await_size(&self, size: u32) {
         let members = self.first(size);
         let wanted: Vec<_> = members.iter().map(|member| member.pod.clone()).collect();
+        // Under OrderedReady each pod takes its own time.
+        for member in &members {
+            eventually(&format!("{} to be Ready", member.pod), || member.is_ready());
+        }
         eventually_ok(&format!("an ensemble of {size}"), || {
             let pods = items(&self.namespace.get("v1", "pods?labelSelector=app%3Dzk")["items"]).len();
             if pods != members.len() || !members.iter().all(Member::is_ready) {

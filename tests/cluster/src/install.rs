@@ -96,6 +96,7 @@ fn uninstall() {
     let delete = |what: &[&str]| kubectl(&[&["delete", "--ignore-not-found"], what].concat()).ok();
     delete(&["--filename", "deploy/kubernetes/volumes-grant.yaml", "--namespace", HOME]);
     delete(&["--filename", "tests/cluster/manifests/pravega-crd.yaml"]);
+    crate::originals::uninstall_operator();
     delete(&["--kustomize", OVERLAY]);
 }
 

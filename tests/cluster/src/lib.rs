@@ -6,7 +6,8 @@
 //! Wherever members change, a client pod writes throughout, and every member must end with each acknowledged write. A
 //! scenario that replaces no pod should use `ephemeral`, to save volumes.
 //!
-//! No real deployer runs. These stand in for them, from `manifests/` and `image/bin/`:
+//! pravega's operator and Bitnami's chart run only if their paths are given, with the settings in `originals.rs`.
+//! Otherwise these stand in for the deployers, from `manifests/` and `image/bin/`:
 //!
 //! - pravega: scripts that behave as its source does, with shorter timers, and a thread as the operator.
 //! - Bitnami: the chart's objects, start script, whitelist and log level. Unlike the chart's, it is probed for
@@ -22,6 +23,7 @@ mod load;
 mod member;
 mod namespace;
 mod operator;
+mod originals;
 mod resource;
 mod wait;
 mod workload;

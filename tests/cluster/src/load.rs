@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
+use crate::workload::IMAGE;
 use crate::{Ensemble, Member, eventually, eventually_ok};
-
-const POD_IMAGE: &str = "localhost/zk-autopilot-test-pods:test";
 
 pub struct Load<'a> {
     ensemble: &'a Ensemble,
@@ -22,7 +21,7 @@ impl<'a> Load<'a> {
     pub fn through(ensemble: &'a Ensemble, hosts: &[&str]) -> Self {
         let addresses: Vec<_> = hosts.iter().map(|host| format!("{host}:{}", ensemble.port)).collect();
         let container = json!({
-            "name": "load", "image": POD_IMAGE, "imagePullPolicy": "Never",
+            "name": "load", "image": format!("{IMAGE}:test"), "imagePullPolicy": "Never",
             "command": ["zk-tool", "load"], "args": addresses, "resources": {"requests": {"cpu": "10m"}},
         });
         let spec = json!({"restartPolicy": "Never", "automountServiceAccountToken": false, "containers": [container]});

@@ -10,6 +10,15 @@ pub struct Member {
     pub pod: String,
 }
 
+/// Leaves the server no name but its own while the marker `$0` exists. That name leads to loopback, so that its
+/// election port is closed to the others too: otherwise it elects them in turn and follows neither, and they may never
+/// form a quorum. ZooKeeper's own start script reads `java.env` beside `zoo.cfg`, and so do the imitations.
+const STRAND: &str = r#"
+    touch "$0"
+    cd /data/conf 2>/dev/null || cd /opt/bitnami/zookeeper/conf
+    echo "127.0.0.1 $(hostname -f) $(hostname -s)" >hosts
+    echo "[ ! -e $0 ] || JVMFLAGS=\"\$JVMFLAGS -Djdk.net.hosts.file=$PWD/hosts\"" >>java.env"#;
+
 /// How long a member stays stranded.
 #[derive(Clone, Copy)]
 pub enum Until {
@@ -78,8 +87,18 @@ impl Member {
         let restarts = || self.object()["status"]["containerStatuses"][0]["restartCount"].take();
         let before = restarts();
         // The command may die with the container, so only the count shows that it worked.
-        let _ = self.exec(&["kill", "1"]);
+        let _ = self.exec(&["sh", "-c", "kill $(pidof java)"]);
         eventually(&format!("{} to be started again", self.pod), || restarts() != before);
+    }
+
+    /// Gives it a new pod on a new volume, as after the loss of its node.
+    pub fn wipe(&self) {
+        let (uid, claim) = (self.uid(), self.claim()["metadata"]["uid"].take());
+        self.namespace.kubectl(&["delete", "persistentvolumeclaim", &self.claim_name(), "--wait=false"]).ok();
+        self.namespace.kubectl(&["delete", "pod", &self.pod, "--wait=false"]).ok();
+        eventually(&format!("{} to be Ready on a new volume", self.pod), || {
+            self.uid() != uid && self.claim()["metadata"]["uid"] != claim && self.is_ready()
+        });
     }
 
     /// Suspends the thread whose name starts so, until the container ends. Only Bitnami's kind allows it.
@@ -94,7 +113,7 @@ impl Member {
             Until::NewPod => "/tmp/stranded",
             Until::NewVolume => "/data/stranded",
         };
-        self.exec(&["touch", marker]).ok();
+        self.exec(&["sh", "-ec", STRAND, marker]).ok();
         self.crash();
     }
 

@@ -1,4 +1,4 @@
-//! Stands in for pravega/zookeeper-operator, in what it does once a cluster's objects exist.
+//! pravega/zookeeper-operator, or a thread that stands in for what it does once a cluster's objects exist.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::api::put;
-use crate::{Namespace, eventually, eventually_ok, items, kubectl};
+use crate::workload::IMAGE;
+use crate::{Namespace, eventually, eventually_ok, items, kubectl, originals};
 
 pub(crate) const API: &str = "zookeeper.pravega.io/v1beta1";
 pub(crate) const OBJECT: &str = "zookeeperclusters/zk";
@@ -20,13 +21,23 @@ pub(crate) struct Operator {
 }
 
 impl Operator {
-    pub fn start(namespace: &Namespace, spec: &Value) -> Self {
+    pub fn start(namespace: &Namespace, mut spec: Value, tag: &str) -> Self {
+        spec["image"]["tag"] = json!(tag);
+        let original = originals::pravega_chart();
         // The controller is running by now, and has to notice the new kind by itself.
         let crd = ["apply", "--server-side", "--filename", "tests/cluster/manifests/pravega-crd.yaml"];
-        eventually_ok("pravega's CRD", || kubectl(&crd).result());
+        if let Some(chart) = &original {
+            originals::complete_pravega_spec(&mut spec);
+            eventually_ok("pravega's operator", || originals::install_operator(chart));
+        } else {
+            eventually_ok("pravega's CRD", || kubectl(&crd).result());
+        }
         eventually("pravega's kind to be served", || !namespace.get(API, "zookeeperclusters").is_null());
         namespace
             .apply(&json!({"apiVersion": API, "kind": "ZookeeperCluster", "metadata": {"name": "zk"}, "spec": spec}));
+        if original.is_some() {
+            return Self { namespace: namespace.clone(), running: None };
+        }
 
         let (stop, stopped) = mpsc::channel();
         let scope = namespace.clone();
@@ -67,6 +78,12 @@ fn reconcile(namespace: &Namespace) -> Result<(), String> {
         return namespace.patch("statefulset/zk", &json!({"spec": {"replicas": size}})).result().map(drop);
     }
 
+    if cluster["spec"]["triggerRollingRestart"] == true {
+        let spec = json!({"triggerRollingRestart": false, "pod": {"annotations": {"restartTime": now()}}});
+        return namespace.patch(OBJECT, &json!({"spec": spec})).result().map(drop);
+    }
+    sync_template(namespace, &cluster["spec"], stateful_set.clone())?;
+
     let all_ready = stateful_set["status"]["readyReplicas"] == size;
     if all_ready && cluster["spec"]["persistence"]["reclaimPolicy"] == "Delete" {
         delete_claims_from(namespace, size)?;
@@ -82,12 +99,24 @@ fn reconcile(namespace: &Namespace) -> Result<(), String> {
     put(&namespace.path(API, &format!("{OBJECT}/status")), &cluster)
 }
 
+/// Of the pod template, only what the scenarios change.
+fn sync_template(namespace: &Namespace, spec: &Value, mut stateful_set: Value) -> Result<(), String> {
+    let template = &mut stateful_set["spec"]["template"];
+    template["metadata"]["annotations"] = spec["pod"]["annotations"].clone();
+    let tag = spec["image"]["tag"].as_str().unwrap_or_default();
+    template["spec"]["containers"][0]["image"] = json!(format!("{IMAGE}:{tag}"));
+    put(&namespace.path("apps/v1", "statefulsets/zk"), &stateful_set)
+}
+
+fn now() -> String {
+    format!("{:?}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
 /// The operator's own three, and whatever others it found.
 fn conditions(found: &Value, all_ready: bool) -> Value {
     let mut conditions = items(found).to_vec();
-    let now = format!("{:?}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
     for (kind, holds) in [("PodsReady", all_ready), ("Upgrading", false), ("Error", false)] {
-        let own = json!({"type": kind, "status": if holds { "True" } else { "False" }, "lastUpdateTime": now});
+        let own = json!({"type": kind, "status": if holds { "True" } else { "False" }});
         match conditions.iter_mut().find(|condition| condition["type"] == kind) {
             Some(condition) => *condition = own,
             None => conditions.push(own),

@@ -2,7 +2,29 @@
 
 use serde_json::{Value, json};
 
-use crate::repository;
+use crate::{originals, repository};
+
+/// The imitations' image. Under the tag `old` it runs an earlier ZooKeeper than under `test`.
+pub(crate) const IMAGE: &str = "localhost/zk-autopilot-test-pods";
+
+#[derive(Clone)]
+pub(crate) enum Deployer {
+    None,
+    /// With the spec of the ZookeeperCluster.
+    Pravega(Value),
+    Bitnami,
+}
+
+impl Deployer {
+    /// The chart of the original, if that is to run.
+    pub fn original(&self) -> Option<String> {
+        match self {
+            Self::None => None,
+            Self::Pravega(_) => originals::pravega_chart(),
+            Self::Bitnami => originals::bitnami_chart(),
+        }
+    }
+}
 
 /// A StatefulSet `zk` and its headless Service, before they are applied.
 pub struct Workload {
@@ -11,7 +33,8 @@ pub struct Workload {
     pub(crate) replicas: u32,
     pub(crate) first_ordinal: u32,
     pub(crate) port: u16,
-    pub(crate) pravega: Option<Value>,
+    pub(crate) tag: &'static str,
+    pub(crate) deployer: Deployer,
 }
 
 impl Workload {
@@ -23,12 +46,12 @@ impl Workload {
     /// `reclaim_policy` is `Retain` or `Delete`.
     pub fn pravega(replicas: u32, reclaim_policy: &str) -> Self {
         let spec = json!({"replicas": replicas, "persistence": {"reclaimPolicy": reclaim_policy}});
-        Self { pravega: Some(spec), ..Self::read("pravega", replicas) }
+        Self { deployer: Deployer::Pravega(spec), ..Self::read("pravega", replicas) }
     }
 
     /// Three members, since the manifest lists them.
     pub fn bitnami() -> Self {
-        Self::read("bitnami", 3)
+        Self { deployer: Deployer::Bitnami, ..Self::read("bitnami", 3) }
     }
 
     fn read(kind: &str, replicas: u32) -> Self {
@@ -36,7 +59,14 @@ impl Workload {
         let documents: Vec<Value> = serde_saphyr::from_multiple(&text.expect("no such manifest")).expect("not YAML");
         let [service, mut stateful_set] = documents.try_into().expect("a Service and a StatefulSet");
         stateful_set["spec"]["replicas"] = json!(replicas);
-        Self { service, stateful_set, replicas, first_ordinal: 0, port: 2181, pravega: None }
+        Self { service, stateful_set, replicas, first_ordinal: 0, port: 2181, tag: "test", deployer: Deployer::None }
+    }
+
+    /// Starts on the image that an upgrade leaves behind.
+    pub fn old(mut self) -> Self {
+        self.tag = "old";
+        self.container()["image"] = json!(format!("{IMAGE}:old"));
+        self
     }
 
     /// Sets a variable that the scripts in `image/bin` read.
@@ -87,7 +117,11 @@ impl Workload {
     }
 
     pub(crate) fn objects(&self) -> Value {
-        json!({"apiVersion": "v1", "kind": "List", "items": [self.service, self.stateful_set]})
+        let budget = json!({
+            "apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "zk"},
+            "spec": {"maxUnavailable": 1, "selector": {"matchLabels": {"app": "zk"}}},
+        });
+        json!({"apiVersion": "v1", "kind": "List", "items": [self.service, self.stateful_set, budget]})
     }
 
     fn container(&mut self) -> &mut Value {

@@ -1,7 +1,9 @@
 //! The disruption guard and `roll`, with real pods behind the real Service.
 
-use serde_json::json;
-use zk_cluster::{Ensemble, Install, Load, Resource, Until, Workload, eventually, eventually_ok};
+use serde_json::{Value, json};
+use zk_cluster::{Ensemble, Install, Load, Resource, Until, Workload, eventually_ok};
+
+use crate::rolling::{await_replacements, await_version};
 
 pub fn guard(ensemble: &Ensemble) -> Resource {
     let resource = ensemble.declare(json!({"disruptionGuard": "Deny"}));
@@ -15,16 +17,14 @@ fn await_calm(resource: &Resource, voters: u32) {
     resource.until("every voter trusted, and no stop", |it| it["healthyVoters"] == voters && it["stops"].is_null());
 }
 
-#[test]
-fn a_rollout_waits_for_a_stranded_member_and_a_roll_cures_it_first() {
-    let _install = Install::shared();
-    let ensemble = Ensemble::start("guard-rollout", Workload::plain(3));
-    let (resource, load, pods) = (guard(&ensemble), Load::start(&ensemble), ensemble.uids());
+fn an_upgrade_waits_for_a_stranded_member_and_a_roll_cures_it_first(ensemble: &Ensemble) -> Resource {
+    let (resource, load, pods) = (guard(ensemble), Load::start(ensemble), ensemble.uids());
+    let old = await_version(&resource, &Value::Null);
     let sick = ensemble.member(0);
     sick.strand(Until::NewPod);
     sick.await_stranded();
 
-    ensemble.namespace.kubectl(&["rollout", "restart", "statefulset/zk"]).ok();
+    ensemble.upgrade();
     resource
         .until("the rollout to be held", |status| status.text("/heldRollout/message").contains("zk-0 is not serving"));
     load.await_writes();
@@ -32,7 +32,35 @@ fn a_rollout_waits_for_a_stranded_member_and_a_roll_cures_it_first() {
 
     let output = ensemble.namespace.autopilot(&["roll", "orders", "--only", "zk-0"]).ok();
     assert!(output.contains("zk-0, of no use now"), "{output}");
-    eventually("the rollout to end", || ensemble.uids().iter().all(|uid| !uid.is_null() && !pods.contains(uid)));
+    await_replacements(ensemble, &pods);
+    await_version(&resource, &old);
+    await_calm(&resource, 3);
+    load.assert_nothing_lost();
+    resource
+}
+
+#[test]
+fn the_guard_holds_the_upgrade_of_a_plain_stateful_set() {
+    let _install = Install::shared();
+    let ensemble = Ensemble::start("guard-rollout", Workload::plain(3).old());
+    an_upgrade_waits_for_a_stranded_member_and_a_roll_cures_it_first(&ensemble);
+}
+
+#[test]
+fn the_guard_holds_an_upgrade_by_pravegas_operator() {
+    let _install = Install::shared();
+    let ensemble = Ensemble::start("upgrade-pravega", Workload::pravega(3, "Delete").old());
+    an_upgrade_waits_for_a_stranded_member_and_a_roll_cures_it_first(&ensemble);
+}
+
+#[test]
+fn the_guard_holds_an_upgrade_of_bitnamis_chart_and_a_wiped_pod_comes_back() {
+    let _install = Install::shared();
+    let ensemble = Ensemble::start("upgrade-bitnami", Workload::bitnami().old());
+    let resource = an_upgrade_waits_for_a_stranded_member_and_a_roll_cures_it_first(&ensemble);
+
+    let load = Load::start(&ensemble);
+    ensemble.follower().wipe();
     await_calm(&resource, 3);
     load.assert_nothing_lost();
 }
@@ -42,17 +70,9 @@ fn a_static_ensemble_without_conf_is_refused_two_more_pods_and_grows_by_one() {
     let _install = Install::shared();
     let ensemble = Ensemble::start("guard-static", Workload::bitnami());
     let (resource, load) = (guard(&ensemble), Load::start(&ensemble));
-    let upgrade = |replicas: u32| {
-        let server =
-            |n| format!("zk-{n}.zk-headless.{}.svc.cluster.local:2888:3888::{}", ensemble.namespace.name, n + 1);
-        let servers = json!({"name": "ZOO_SERVERS", "value": Vec::from_iter((0..replicas).map(server)).join(" ")});
-        let template = json!({"spec": {"containers": [{"name": "zookeeper", "env": [servers]}]}});
-        let patch = json!({"spec": {"replicas": replicas, "template": template}}).to_string();
-        ensemble.namespace.kubectl(&["patch", "statefulset/zk", "--patch", &patch])
-    };
-    assert!(upgrade(5).refused().contains("Add one replica at a time"));
+    assert!(ensemble.upgrade_release(5).refused().contains("Add one replica at a time"));
 
-    upgrade(4).ok();
+    ensemble.upgrade_release(4).ok();
     ensemble.namespace.autopilot(&["roll", "orders", "--wait=4m"]).ok();
     eventually_ok("every member to list four", || {
         let lists_four = |mntr: String| if mntr.contains("zk_quorum_size\t4") { Ok(()) } else { Err(mntr) };

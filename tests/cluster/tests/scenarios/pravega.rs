@@ -1,7 +1,7 @@
-//! What is reported about a ZookeeperCluster, and to it.
+//! Beside pravega's operator: what is reported, and the members that its scripts leave without a vote.
 
 use serde_json::{Value, json};
-use zk_cluster::{Ensemble, Install, Until, Workload, eventually, eventually_ok, items};
+use zk_cluster::{Ensemble, Install, Load, Until, Workload, eventually, eventually_ok, items};
 
 fn condition(ensemble: &Ensemble, kind: &str) -> Value {
     let cluster = ensemble.zookeeper_cluster();
@@ -13,6 +13,16 @@ fn await_mirrored(ensemble: &Ensemble, status: &str) -> Value {
         let mirrored = condition(ensemble, "QuorumHealthy");
         if mirrored["status"] == status { Ok(mirrored) } else { Err(mirrored.to_string()) }
     })
+}
+
+/// For its next start, gives a member an unversioned config with the first pods in these roles.
+pub fn set_dynamic_file(ensemble: &Ensemble, ordinal: u32, roles: &[&str]) {
+    let domain = format!("zk-headless.{}.svc.cluster.local", ensemble.namespace.name);
+    let line = |(at, role)| format!("server.{}=zk-{at}.{domain}:2888:3888:{role};2181", at + 1);
+    let lines = Vec::from_iter(roles.iter().enumerate().map(line)).join("\n");
+    let script = r#"echo "$0" >/data/zoo.cfg.dynamic
+                    sed -i 's|^dynamicConfigFile=.*|dynamicConfigFile=/data/zoo.cfg.dynamic|' /data/conf/zoo.cfg"#;
+    ensemble.member(ordinal).exec(&["sh", "-ec", script, &lines]).ok();
 }
 
 #[test]
@@ -38,11 +48,10 @@ fn one_condition_is_mirrored_and_a_stale_cluster_size_is_reported() {
     assert_eq!(status.member("zk-1")["address"], address);
 
     let mirrored = await_mirrored(&ensemble, "True");
-    for _ in 0..3 {
-        let before = condition(&ensemble, "PodsReady");
-        eventually("the operator to rewrite its status", || condition(&ensemble, "PodsReady") != before);
-        assert_eq!(condition(&ensemble, "QuorumHealthy"), mirrored, "it was written again without a change");
-    }
+    let falsify = ["patch", "zookeepercluster/zk", "--subresource=status", "--type=merge", "--patch"];
+    ensemble.namespace.kubectl(&[&falsify[..], &[r#"{"status": {"replicas": 9}}"#]].concat()).ok();
+    eventually("the operator to rewrite its status", || ensemble.zookeeper_cluster()["status"]["replicas"] == 3);
+    assert_eq!(condition(&ensemble, "QuorumHealthy"), mirrored, "it was written again without a change");
 
     // Deleted pods can be back within one probe. Stranded ones stay out until the loss has been reported.
     ensemble.member(1).strand(Until::NewPod);
@@ -56,4 +65,46 @@ fn one_condition_is_mirrored_and_a_stale_cluster_size_is_reported() {
     assert_eq!(kinds, ["PodsReady", "Upgrading", "Error", "QuorumHealthy"]);
     assert_eq!(cluster["status"]["metaRootCreated"], true);
     resource.await_healthy(3).assert_no_step();
+}
+
+/// The three files of pravega/zookeeper-operator#66, each as the member wrote it when it first joined.
+#[test]
+fn members_that_start_on_three_different_configs_all_get_their_votes() {
+    let _install = Install::shared();
+    let ensemble = Ensemble::start("pravega-files", Workload::pravega(3, "Retain"));
+    let resource = ensemble.entrust(json!({"mode": "Observe"}));
+    let load = Load::start(&ensemble);
+    let written = load.stop();
+    Load::assert_held(&ensemble.members(), &written);
+
+    set_dynamic_file(&ensemble, 0, &["participant"]);
+    set_dynamic_file(&ensemble, 1, &["participant", "observer"]);
+    set_dynamic_file(&ensemble, 2, &["participant", "participant", "observer"]);
+    let before = ensemble.uids();
+    ensemble.namespace.kubectl(&["delete", "pods", "--selector=app=zk", "--wait=false"]).ok();
+    eventually("the first two pods to be replaced", || {
+        ensemble.uids()[..2].iter().all(|uid| !uid.is_null() && !before.contains(uid))
+    });
+    resource.until("a lone voter", |status| status["quorum"] == "held" && status["voters"] == 1);
+
+    resource.change(json!({"mode": "Repair"}));
+    ensemble.await_size(3);
+    println!("the steps were {:?}", resource.await_healthy(3).steps());
+    Load::assert_held(&ensemble.members(), &written);
+}
+
+/// The first pod's start script takes another way than the others'.
+#[test]
+fn the_last_pod_and_then_the_first_come_back_from_a_lost_volume() {
+    let _install = Install::shared();
+    let ensemble = Ensemble::start("pravega-wiped", Workload::pravega(3, "Delete"));
+    let resource = ensemble.entrust(json!({"mode": "Repair", "policy": {"stableFor": "10s"}}));
+    let load = Load::start(&ensemble);
+
+    for ordinal in [2, 0] {
+        ensemble.member(ordinal).wipe();
+        ensemble.await_size(3);
+        println!("the steps were {:?}", resource.await_healthy(3).steps());
+        load.assert_nothing_lost();
+    }
 }

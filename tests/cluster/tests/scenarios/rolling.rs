@@ -1,6 +1,6 @@
 //! Everyday changes, in which the autopilot has little or nothing to do.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use zk_cluster::{Ensemble, Grant, Install, Load, Resource, Workload, eventually, items};
 
 fn entrust_with_every_right(ensemble: &Ensemble) -> Resource {
@@ -9,33 +9,42 @@ fn entrust_with_every_right(ensemble: &Ensemble) -> Resource {
     ensemble.entrust(json!({"mode": "Repair", "repairs": {"restart": true}}))
 }
 
-fn roll(ensemble: &Ensemble, command: &[&str]) {
-    let before = ensemble.uids();
-    ensemble.namespace.kubectl(command).ok();
-    eventually("every pod to be replaced", || {
-        ensemble.uids().iter().all(|uid| !uid.is_null() && !before.contains(uid))
+/// A rollout begins with the last pod.
+pub fn await_replacements(ensemble: &Ensemble, before: &[Value]) {
+    for member in ensemble.members().iter().rev() {
+        eventually(&format!("{} to be replaced", member.pod), || !before.contains(&member.uid()) && member.is_ready());
+    }
+}
+
+/// The version that every member runs, once that is another than `former`.
+pub fn await_version(resource: &Resource, former: &Value) -> Value {
+    let status = resource.until("every member to run one version", |status| {
+        let version = &status["members"][0]["version"];
+        version.is_string() && version != former && items(&status["members"]).iter().all(|it| it["version"] == *version)
     });
+    status["members"][0]["version"].clone()
+}
+
+fn roll(ensemble: &Ensemble, begin: fn(&Ensemble)) {
+    let before = ensemble.uids();
+    begin(ensemble);
+    await_replacements(ensemble, &before);
     ensemble.await_size(3);
 }
 
 #[test]
 fn a_plain_ensemble_is_upgraded_restarted_and_scaled_up_with_only_the_new_members_added() {
     let _install = Install::shared();
-    let ensemble = Ensemble::start("rolling-plain", Workload::plain(3).env("ZOOKEEPER_VERSION", "3.8.0"));
+    let ensemble = Ensemble::start("rolling-plain", Workload::plain(3).old());
     // Its pods are Ready before they serve, so without this a rollout would stop two at once.
     ensemble.namespace.patch("statefulset/zk", &json!({"spec": {"minReadySeconds": 4}})).ok();
     let resource = entrust_with_every_right(&ensemble);
     let load = Load::start(&ensemble);
-    let await_version = |version: &str| {
-        resource.until(&format!("every member to run {version}"), |status| {
-            items(&status["members"]).iter().all(|it| it["version"].as_str().is_some_and(|it| it.starts_with(version)))
-        })
-    };
-    await_version("3.8.0");
+    let old = await_version(&resource, &Value::Null);
 
-    roll(&ensemble, &["set", "env", "statefulset/zk", "ZOOKEEPER_VERSION=3.9.3"]);
-    await_version("3.9.3");
-    roll(&ensemble, &["rollout", "restart", "statefulset/zk"]);
+    roll(&ensemble, Ensemble::upgrade);
+    await_version(&resource, &old);
+    roll(&ensemble, Ensemble::restart);
     resource.await_healthy(3).assert_no_step();
 
     ensemble.resize(5).ok();
@@ -55,7 +64,7 @@ fn a_pravega_ensemble_is_restarted_and_scaled_up_by_its_own_scripts_alone() {
     resource.change(json!({"policy": {"stableFor": "10s"}}));
     let load = Load::start(&ensemble);
 
-    roll(&ensemble, &["rollout", "restart", "statefulset/zk"]);
+    roll(&ensemble, Ensemble::restart);
     ensemble.resize(4).ok();
     ensemble.await_size(4);
 

@@ -4,6 +4,7 @@ use serde_json::json;
 use zk_cluster::{Ensemble, Install, Load, Resource, Until, Workload, eventually};
 
 use super::{arguments, recover, written};
+use crate::pravega::set_dynamic_file;
 
 fn await_advice(resource: &Resource) {
     resource.until("the advice to recover", |status| {
@@ -97,9 +98,8 @@ fn a_person_chooses_the_side_when_the_first_pod_has_founded_an_ensemble_of_its_o
     let ensemble = Ensemble::start("recover-split", Workload::pravega(3, "Retain"));
     let resource = ensemble.entrust(json!({"mode": "Observe"}));
     let written = written(&ensemble);
-    let line = "server.1=$(hostname -f):2888:3888:participant;2181";
-    let found = format!("rm -r /data/version-2 /data/zoo.cfg* && echo \"{line}\" >/data/zoo.cfg.dynamic");
-    ensemble.member(0).exec(&["sh", "-c", &found]).ok();
+    set_dynamic_file(&ensemble, 0, &["participant"]);
+    ensemble.member(0).exec(&["rm", "-r", "/data/version-2"]).ok();
     ensemble.member(0).crash();
     resource.await_finding("split_brain");
     await_advice(&resource);

@@ -51,13 +51,14 @@ impl PravegaCondition {
             let (wanted, holds) = (image(&self.resource.borrow_and_update()), holds(&self.tenure.borrow_and_update()));
             let written = match holds && (wanted.is_some() || mirrored.is_some()) {
                 true => self.shared.routine.run(|| self.reflect(wanted.as_ref(), mirrored)).await,
-                false => Ok(()),
+                false => Ok(true),
             };
             let pause = match written {
-                Ok(()) => {
+                Ok(true) => {
                     retry.reset();
                     RECHECK
                 }
+                Ok(false) => retry.pause(),
                 Err(error) => {
                     if !error.is_conflict() {
                         warn!("cannot mirror a condition into the ZookeeperCluster, and will try again: {error}");
@@ -73,29 +74,36 @@ impl PravegaCondition {
         }
     }
 
-    async fn reflect(&self, wanted: Option<&Image>, mirrored: &mut Option<String>) -> Result<(), ApiError> {
+    async fn reflect(&self, wanted: Option<&Image>, mirrored: &mut Option<String>) -> Result<bool, ApiError> {
         if let Some(former) = mirrored.as_ref().filter(|&former| Some(former) != wanted.map(|(name, _)| name)) {
             self.write(former, None).await?;
         }
         *mirrored = wanted.map(|(name, _)| name.clone());
         match wanted {
             Some((name, condition)) => self.write(name, Some(condition)).await,
-            None => Ok(()),
+            None => Ok(true),
         }
     }
 
     /// The list has no merge key, so it is replaced whole, on the condition that the operator has not written since.
-    async fn write(&self, name: &str, condition: Option<&Value>) -> Result<(), ApiError> {
+    /// Gives false if it is too early.
+    async fn write(&self, name: &str, condition: Option<&Value>) -> Result<bool, ApiError> {
         let api = pravega::clusters(&self.shared.client, &self.resource.borrow().namespace().unwrap_or_default());
         let cluster = match bounded(CALL_TIMEOUT, api.get(name)).await {
-            Err(error) if error.code() == Some(404) => return Ok(()),
+            Err(error) if error.code() == Some(404) => return Ok(true),
             cluster => cluster?,
         };
+        // The operator creates its znode and then records that here. If a write of ours makes the record conflict, it
+        // fails on the existing znode from then on, and never finishes its status again.
+        if condition.is_some() && cluster.data["status"]["metaRootCreated"] != true {
+            return Ok(false);
+        }
         let stored = cluster.data["status"]["conditions"].as_array().map_or(&[][..], Vec::as_slice);
-        let Some(conditions) = revised(stored, condition, Timestamp::now()) else { return Ok(()) };
+        let Some(conditions) = revised(stored, condition, Timestamp::now()) else { return Ok(true) };
         let patch =
             json!({"metadata": {"resourceVersion": cluster.resource_version()}, "status": {"conditions": conditions}});
-        bounded(CALL_TIMEOUT, api.patch_status(name, &PatchParams::default(), &Patch::Merge(patch))).await.map(drop)
+        bounded(CALL_TIMEOUT, api.patch_status(name, &PatchParams::default(), &Patch::Merge(patch))).await?;
+        Ok(true)
     }
 
     async fn is_deleted(&self) -> bool {

@@ -150,18 +150,19 @@ async fn a_pravega_cluster_is_followed_once_its_crd_is_there_and_gets_one_condit
     install.cluster.apply(PRAVEGA_CRD);
     install.kubectl("wait crd/zookeeperclusters.zookeeper.pravega.io --for condition=Established --timeout 2m");
     let metadata = json!({"name": "zk", "namespace": NAMESPACE});
-    // The patch below replaces the conditions, so ours must not be there yet.
-    controller.freeze();
     install.cluster.apply(
         &json!({"apiVersion": "zookeeper.pravega.io/v1beta1", "kind": "ZookeeperCluster", "metadata": metadata, "spec": {}})
             .to_string(),
     );
-    let theirs = json!({"type": "PodsReady", "status": "True", "lastUpdateTime": "then"});
-    let patch = json!({"status": {"readyReplicas": 3, "conditions": [theirs]}});
-    install.kubectl(&format!("patch zookeepercluster zk --subresource status --type merge -p {patch}"));
-    controller.thaw();
     let status = install.await_waiting("orders", "nothing_to_do").await;
     assert_eq!(status["scaleTarget"], json!({"kind": "ZookeeperCluster", "name": "zk"}));
+    let writes = async || install.cluster.requests("zookeeperclusters", "status", &["PUT", "PATCH"]).await;
+    crate::autopilot::await_looks(&controller, 5).await;
+    assert_eq!(writes().await, 0, "it could make the operator's record of its znode conflict");
+
+    let theirs = json!({"type": "PodsReady", "status": "True", "lastUpdateTime": "then"});
+    let patch = json!({"status": {"readyReplicas": 3, "metaRootCreated": true, "conditions": [theirs]}});
+    install.kubectl(&format!("patch zookeepercluster zk --subresource status --type merge -p {patch}"));
 
     let await_conditions = async |expected: &str| {
         zk_lab::eventually_ok(expected, async || {
@@ -171,7 +172,6 @@ async fn a_pravega_cluster_is_followed_once_its_crd_is_there_and_gets_one_condit
         .await;
     };
     await_conditions("PodsReady QuorumHealthy True True").await;
-    let writes = async || install.cluster.requests("zookeeperclusters", "status", &["PUT", "PATCH"]).await;
     let before = writes().await;
     crate::autopilot::await_looks(&controller, 15).await;
     assert_eq!(writes().await, before);

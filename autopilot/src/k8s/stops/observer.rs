@@ -95,7 +95,7 @@ impl Observer {
             assessment = Box::pin(survey.verdict(&targets, &access, timeout, may_probe)).await;
         }
         let since = if uids(&members) == uids(&desired.members) { notes.outage_since } else { None };
-        let outage = since.map(|since| since.elapsed()).unwrap_or_default();
+        let outage = workload.chance_to_end(since.map(|since| since.elapsed()).unwrap_or_default(), Timestamp::now());
         let (policy, disputes, stale_size) = (desired.policy, notes.disputes, notes.stale_size);
         let roll_command = format!("zk-autopilot roll {name} -n {namespace}");
         Ok((live, View { workload, members, assessment, policy, roll_command, disputes, stale_size, outage, ages }))

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::deployer::Deployer;
 use super::pod::{PodFacts, PodFields};
 use super::set::SetFacts;
 use crate::layers::model::Claim;
@@ -31,6 +32,14 @@ impl Workload {
         let set = &self.set;
         let is_outdated = set.rolls_by_itself && facts.revision != set.update_revision;
         set.is_unobserved || is_outdated || !set.ordinals.contains(&facts.pod.ordinal)
+    }
+
+    /// As much of an `outage` as the present pods have had to end it. Under pravega's operator the others cannot reach
+    /// a new pod before it is Ready, which is when a rollout asks for the next. One that keeps crashing is not new.
+    pub fn chance_to_end(&self, outage: Duration, now: Timestamp) -> Duration {
+        let new = self.pods.values().filter(|it| self.set.deployer == Some(Deployer::Pravega) && it.pod.restarts == 0);
+        let named_for = |since| Duration::try_from(now.duration_since(since)).unwrap_or_default();
+        new.filter_map(|it| it.ready_since).map(named_for).fold(outage, Duration::min)
     }
 
     /// Whether Kubernetes is replacing the pods. A rollout that has made no pod for `patience` is stuck, perhaps on the

@@ -23,6 +23,7 @@ const STUCK_AFTER: SignedDuration = SignedDuration::from_mins(2);
 pub struct PodFacts {
     pub revision: Option<String>,
     pub created: Option<Timestamp>,
+    pub ready_since: Option<Timestamp>,
     /// When its grace period ends, once it is terminating.
     pub deadline: Option<Timestamp>,
     pub exited: Option<Exited>,
@@ -88,10 +89,11 @@ impl PodFields {
         let (spec, status) = (object.spec.as_ref().unwrap_or(&no_spec), object.status.as_ref().unwrap_or(&no_status));
         // A pod that has ended still shows its address, which another pod may have by now.
         let ended = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
+        let ready = status.conditions.iter().flatten().find(|it| it.type_ == "Ready" && it.status == "True");
         let pod = Pod {
             name: object.name_any(),
             uid: object.uid()?,
-            ready: status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True"),
+            ready: ready.is_some(),
             terminating: object.metadata.deletion_timestamp.is_some(),
             ip: if ended { None } else { status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()) },
             node: spec.node_name.clone(),
@@ -103,6 +105,7 @@ impl PodFields {
         let facts = PodFacts {
             revision: object.labels().get("controller-revision-hash").cloned(),
             created: object.creation_timestamp().map(|time| time.0),
+            ready_since: ready.and_then(|ready| ready.last_transition_time.as_ref()).map(|time| time.0),
             deadline: object.metadata.deletion_timestamp.as_ref().map(|time| time.0),
             exited: None,
             is_unreachable: is_false("Ready") && !is_false("ContainersReady"),

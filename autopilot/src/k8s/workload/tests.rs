@@ -1,10 +1,12 @@
 //! What pod templates, pods and logs are taken to say.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde_json::{Value, from_value, json};
 
 use super::exit_cause::ExitCause;
-use super::{PodFacts, SetFacts};
+use super::{Deployer, PodFacts, SetFacts, Workload};
 
 fn set(labels: Value, mut container: Value) -> SetFacts {
     container["name"] = "zookeeper".into();
@@ -120,4 +122,20 @@ fn a_pod_is_stuck_two_minutes_after_its_grace_period() {
     let terminating = pod(json!({"deletionTimestamp": at("12:00:00")}), json!({}));
     assert_eq!(["11:50:00", "12:02:00", "12:02:01"].map(|time| terminating.is_stuck(at(time))), [false, false, true]);
     assert!(!pod(json!({}), json!({})).is_stuck(at("23:00:00")));
+}
+
+#[test]
+fn under_pravegas_operator_a_new_pod_has_had_its_chance_to_end_an_outage_only_since_it_was_ready() {
+    let chance = |deployer, ready_at: &str, restarts: u32| {
+        let ready = json!({"type": "Ready", "status": "True", "lastTransitionTime": format!("2025-01-01T{ready_at}Z")});
+        let object = json!({"metadata": {"name": "zk-0", "uid": "uid"}, "status": {"conditions": [ready]}});
+        let set = SetFacts { deployer, ..set(json!({}), json!({})) };
+        let (ordinal, mut facts) = set.pod(&from_value(object).unwrap()).unwrap();
+        facts.pod.restarts = restarts;
+        let workload = Workload { set, pods: [(ordinal, facts)].into(), claims: Default::default() };
+        workload.chance_to_end(Duration::from_secs(40), "2025-01-01T12:00:00Z".parse().unwrap()).as_secs()
+    };
+    let pravega = Some(Deployer::Pravega);
+    assert_eq!(["11:00:00", "11:59:55", "12:00:05"].map(|at| chance(pravega, at, 0)), [40, 5, 0]);
+    assert_eq!([chance(pravega, "11:59:55", 1), chance(None, "11:59:55", 0)], [40, 40]);
 }

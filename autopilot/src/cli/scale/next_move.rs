@@ -103,6 +103,14 @@ pub fn next_move(state: &ClusterState, goal: Goal) -> Move {
         let pod = state.workload.set.pod_name(ordinal);
         return Move::Refuse(format!("spec.retire names {pod}, which would stay; take it out of there first"));
     }
+    // A drained pod is unready, so the rollout would never end, and the operator would never resize.
+    if state.cluster.as_ref().is_some_and(|cluster| cluster.has_failed_upgrade) && goal.to != state.replicas() {
+        return Move::Refuse(
+            "pravega's operator reports UpgradeFailed, and resizes nothing until every pod is Ready on the new \
+             revision. Finish that rollout first; `zk-autopilot status` says whether the guard holds it"
+                .into(),
+        );
+    }
     match goal.to.cmp(&state.replicas()) {
         std::cmp::Ordering::Less => shrink(state, status, goal),
         std::cmp::Ordering::Greater => grow(state, status, goal),

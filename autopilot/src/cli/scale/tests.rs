@@ -23,6 +23,11 @@ fn cluster_state(retire: &[&str], fields: Value) -> ClusterState {
     ClusterState { resource: from_value(resource).unwrap(), workload, cluster: None }
 }
 
+/// A ZookeeperCluster on the operator's defaults.
+fn pravega(conditions: Value) -> Option<ClusterFacts> {
+    Some(ClusterFacts::of(&from_value(json!({"metadata": {}, "status": {"conditions": conditions}})).unwrap()))
+}
+
 fn waiting(reason: &str, message: &str) -> Value {
     json!({"waiting": {"reason": reason, "message": message}})
 }
@@ -101,15 +106,21 @@ fn a_scale_needs_reconfigs_and_no_other_repair() {
 fn a_scale_up_onto_an_unfit_volume_needs_the_flag() {
     let mut state =
         cluster_state(&[], json!({"unfitVolumes": [{"ordinal": 3, "claim": "data-zk-3", "message": "Delete it."}]}));
-    state.cluster = Some(ClusterFacts {
-        replicas: 3,
-        retains_volumes: true,
-        client_port: None,
-        domain: String::new(),
-        solr_cloud: None,
-    });
+    state.cluster = pravega(json!([]));
     assert_refused(next_move(&state, to(4)), "Delete it.");
     assert_eq!(next_move(&state, Goal { keeps_volumes: true, ..to(4) }), Move::Resize);
+}
+
+#[test]
+fn no_pod_is_retired_while_pravegas_operator_would_not_resize() {
+    let next = |retire: &[&str], error: &str, size| {
+        let cluster = pravega(json!([{"type": "Error", "status": error, "reason": "UpgradeFailed"}]));
+        next_move(&ClusterState { cluster, ..cluster_state(retire, json!({})) }, to(size))
+    };
+    assert_eq!(next(&[], "False", 2), Move::Retire(vec!["zk-2".into()]));
+    assert_refused(next(&[], "True", 2), "UpgradeFailed");
+    assert_refused(next(&[], "True", 4), "UpgradeFailed");
+    assert_eq!(next(&["zk-2"], "True", 3), Move::Retire(Vec::new()), "the way back stays open");
 }
 
 #[test]

@@ -10,6 +10,9 @@ use crate::layers::k8s::workload::{PodFacts, Workload};
 use crate::layers::model::{MemberList, Policy, StopRecord};
 use crate::layers::safety::{Disputes, Disruption, Maintenance, OpenStop, Ruling, rule};
 
+const PRAVEGA_DEADLINE: &str = " If an upgrade stands still for 10 minutes, pravega's operator reports UpgradeFailed, \
+                                and applies no further change to the pods until the rollout has ended.";
+
 pub struct View {
     pub workload: Workload,
     pub members: MemberList,
@@ -55,7 +58,9 @@ impl View {
     pub fn advise_rollout(&self, why: String) -> String {
         match self.assessment.quorum {
             Quorum::Held => {
-                format!("{why} If that does not pass, `{}` takes the members in a safe order.", self.roll_command)
+                let deadline = if self.members.pravega().is_some() { PRAVEGA_DEADLINE } else { "" };
+                let roll = &self.roll_command;
+                format!("{why} If that does not pass, `{roll}` takes the members in a safe order.{deadline}")
             }
             _ => why,
         }

@@ -19,6 +19,8 @@ pub struct ClusterFacts {
     pub retains_volumes: bool,
     /// The SolrCloud that sets its replicas.
     pub solr_cloud: Option<String>,
+    /// Whether the operator has given an upgrade up. It then leaves the StatefulSet alone until the rollout has ended.
+    pub has_failed_upgrade: bool,
 }
 
 impl ClusterFacts {
@@ -27,12 +29,15 @@ impl ClusterFacts {
         let client = spec["ports"].as_array().into_iter().flatten().find(|port| port["name"] == "client");
         let domain = spec["kubernetesClusterDomain"].as_str().filter(|domain| !domain.is_empty());
         let is_ephemeral = spec["storageType"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("ephemeral"));
+        let mut conditions = cluster.data["status"]["conditions"].as_array().into_iter().flatten();
         Self {
             replicas: spec["replicas"].as_u64().filter(|&it| it > 0).map_or(3, |it| it.try_into().unwrap_or(u32::MAX)),
             client_port: client.and_then(|port| port["containerPort"].as_i64()?.try_into().ok()),
             domain: domain.unwrap_or(DEFAULT_CLUSTER_DOMAIN).to_owned(),
             retains_volumes: !is_ephemeral && spec["persistence"]["reclaimPolicy"] != "Delete",
             solr_cloud: super::solr::owner_of(cluster),
+            has_failed_upgrade: conditions
+                .any(|it| it["type"] == "Error" && it["status"] == "True" && it["reason"] == "UpgradeFailed"),
         }
     }
 }

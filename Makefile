@@ -79,7 +79,8 @@ test-cluster:
 	@echo "pravega's operator: $(or $(PRAVEGA),imitated). Bitnami's chart: $(or $(BITNAMI),imitated)."
 	ZK_CLUSTER_KUBECONFIG="$(abspath $(ZK_CLUSTER_KUBECONFIG))" \
 		ZK_CLUSTER_PRAVEGA="$(abspath $(PRAVEGA))" ZK_CLUSTER_BITNAMI="$(abspath $(BITNAMI))" \
-		cargo test --locked --workspace --test scenarios -- --test-threads $(TEST_THREADS) $(SCENARIOS)
+		cargo test --locked --workspace --test scenarios -- --test-threads $(TEST_THREADS) $(SCENARIOS) \
+		$(if $(PRAVEGA),--include-ignored)
 
 # `make simulate SEEDS=1000000` runs more seeds, and `make simulate SEED=42` tells the story of one.
 simulate:

@@ -8,3 +8,5 @@ patches:
     patch: |
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --interval=2s}
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --timeout=4s}
+      # Beside a dozen JVMs that start, a smaller share makes the guard answer too late, and it fails open.
+      - {op: replace, path: /spec/template/spec/containers/0/resources/requests/cpu, value: 200m}

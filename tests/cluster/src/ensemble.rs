@@ -41,7 +41,7 @@ impl Ensemble {
             (Deployer::Pravega(_), Some(_)) => {}
             (_, Some(chart)) => {
                 add_service();
-                release_bitnami(chart, &namespace, replicas, tag).ok();
+                release_bitnami(chart, &namespace, replicas, tag, &Value::Null).ok();
             }
             (_, None) => {
                 add_service();
@@ -138,8 +138,10 @@ impl Ensemble {
             Deployer::None => {
                 self.namespace.kubectl(&["set", "image", "statefulset/zk", &format!("zookeeper={IMAGE}:test")])
             }
-            Deployer::Pravega(_) => self.namespace.patch(operator::OBJECT, &json!({"spec": {"image": {"tag": "test"}}})),
-            Deployer::Bitnami => self.upgrade_release(self.replicas()),
+            Deployer::Pravega(_) => {
+                self.namespace.patch(operator::OBJECT, &json!({"spec": {"image": {"tag": "test"}}}))
+            }
+            Deployer::Bitnami => self.upgrade_release(self.replicas(), &Value::Null),
         }
         .ok();
     }
@@ -153,16 +155,27 @@ impl Ensemble {
         .ok();
     }
 
-    /// `helm upgrade` of Bitnami's chart, which changes the replicas and the server list at once.
-    pub fn upgrade_release(&self, replicas: u32) -> Output {
+    /// `helm upgrade` of Bitnami's chart, which changes the replicas and the server list at once. Of the other `values`
+    /// the imitation knows `fourlwCommandsWhitelist` and `updateStrategy`.
+    pub fn upgrade_release(&self, replicas: u32, values: &Value) -> Output {
         if let Some(chart) = self.deployer.original() {
-            return release_bitnami(&chart, &self.namespace, replicas, "test");
+            return release_bitnami(&chart, &self.namespace, replicas, "test", values);
         }
+        let mut env = vec![json!({"name": "ZOO_SERVERS", "value": self.zoo_servers(replicas)})];
+        let whitelist = values.get("fourlwCommandsWhitelist");
+        env.extend(whitelist.map(|words| json!({"name": "ZOO_4LW_COMMANDS_WHITELIST", "value": words})));
+        let container = json!({"name": "zookeeper", "image": format!("{IMAGE}:test"), "env": env});
+        let spec = json!({
+            "replicas": replicas, "updateStrategy": values["updateStrategy"],
+            "template": {"spec": {"containers": [container]}},
+        });
+        self.namespace.kubectl(&["patch", "statefulset/zk", "--patch", &json!({"spec": spec}).to_string()])
+    }
+
+    /// The first pods, as Bitnami's chart lists them.
+    pub fn zoo_servers(&self, count: u32) -> String {
         let server = |n| format!("zk-{n}.zk-headless.{}.svc.cluster.local:2888:3888::{}", self.namespace.name, n + 1);
-        let servers = json!({"name": "ZOO_SERVERS", "value": Vec::from_iter((0..replicas).map(server)).join(" ")});
-        let container = json!({"name": "zookeeper", "image": format!("{IMAGE}:test"), "env": [servers]});
-        let patch = json!({"spec": {"replicas": replicas, "template": {"spec": {"containers": [container]}}}});
-        self.namespace.kubectl(&["patch", "statefulset/zk", "--patch", &patch.to_string()])
+        Vec::from_iter((0..count).map(server)).join(" ")
     }
 
     /// Waits until there are just so many pods, all Ready and serving, and the config has them as voters and no other.

@@ -32,7 +32,8 @@ pub(crate) fn bitnami_chart() -> Option<String> {
 /// With its CRD. Its hooks only wait, and would pull an image.
 pub(crate) fn install_operator(chart: &str) -> Result<String, String> {
     let image = "--set=image.repository=localhost/pravega/zookeeper-operator,image.tag=test,image.pullPolicy=Never";
-    let objects = helm(&["template", "operator", chart, "--namespace", OPERATORS, "--no-hooks", image]).ok();
+    let cpu = "--set=resources.requests.cpu=50m";
+    let objects = helm(&["template", "operator", chart, "--namespace", OPERATORS, "--no-hooks", image, cpu]).ok();
     let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": OPERATORS}});
     let apply = ["apply", "--server-side", "--namespace", OPERATORS, "--filename", "-"];
     run("kubectl", &apply, &format!("---\n{namespace}\n{objects}")).result()
@@ -59,10 +60,10 @@ pub(crate) fn complete_pravega_spec(spec: &mut Value) {
     spec["volumeMounts"] = json!([{"name": "tmp", "mountPath": "/tmp"}]);
 }
 
-/// Installs or upgrades the release `zk`.
-pub(crate) fn release_bitnami(chart: &str, namespace: &Namespace, replicas: u32, tag: &str) -> Output {
+/// Installs or upgrades the release `zk`. `more` has further values.
+pub(crate) fn release_bitnami(chart: &str, namespace: &Namespace, replicas: u32, tag: &str, more: &Value) -> Output {
     let agent = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=127.0.0.1:5005";
-    let values = json!({
+    let mut values = json!({
         "fullnameOverride": "zk",
         "replicaCount": replicas,
         "global": {"security": {"allowInsecureImages": true}},
@@ -73,6 +74,7 @@ pub(crate) fn release_bitnami(chart: &str, namespace: &Namespace, replicas: u32,
         "heapSize": 64,
         "jvmFlags": format!("{JVM_FLAGS} {agent}"),
     });
+    more.as_object().into_iter().flatten().for_each(|(key, value)| values[key] = value.clone());
     let upgrade = ["upgrade", "--install", "zk", chart, "--namespace", &namespace.name, "--values", "-"];
     run("helm", &upgrade, &values.to_string())
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zk_cluster::{Ensemble, Install, Load, Until, Workload, eventually, eventually_ok, items};
 
-fn condition(ensemble: &Ensemble, kind: &str) -> Value {
+pub fn condition(ensemble: &Ensemble, kind: &str) -> Value {
     let cluster = ensemble.zookeeper_cluster();
     items(&cluster["status"]["conditions"]).iter().find(|it| it["type"] == kind).cloned().unwrap_or_default()
 }
@@ -73,18 +73,21 @@ fn members_that_start_on_three_different_configs_all_get_their_votes() {
     let _install = Install::shared();
     let ensemble = Ensemble::start("pravega-files", Workload::pravega(3, "Retain"));
     let resource = ensemble.entrust(json!({"mode": "Observe"}));
-    let load = Load::start(&ensemble);
-    let written = load.stop();
+    let written = Load::start(&ensemble).stop();
     Load::assert_held(&ensemble.members(), &written);
 
+    // The readiness probe acts on these files, so they are written while no server runs.
+    let gate = "while [ -e /tmp/gate ]; do sleep 1; done";
+    for member in ensemble.members().iter().rev() {
+        member.exec(&["sh", "-ec", r#"touch /tmp/gate; echo "$0" >>/data/conf/java.env"#, gate]).ok();
+        member.crash();
+    }
     set_dynamic_file(&ensemble, 0, &["participant"]);
     set_dynamic_file(&ensemble, 1, &["participant", "observer"]);
     set_dynamic_file(&ensemble, 2, &["participant", "participant", "observer"]);
-    let before = ensemble.uids();
-    ensemble.namespace.kubectl(&["delete", "pods", "--selector=app=zk", "--wait=false"]).ok();
-    eventually("the first two pods to be replaced", || {
-        ensemble.uids()[..2].iter().all(|uid| !uid.is_null() && !before.contains(uid))
-    });
+    for member in ensemble.members() {
+        member.exec(&["rm", "/tmp/gate"]).ok();
+    }
     resource.until("a lone voter", |status| status["quorum"] == "held" && status["voters"] == 1);
 
     resource.change(json!({"mode": "Repair"}));

@@ -92,7 +92,20 @@ fn members_that_start_on_three_different_configs_all_get_their_votes() {
 
     resource.change(json!({"mode": "Repair"}));
     ensemble.await_size(3);
-    println!("the steps were {:?}", resource.await_healthy(3).steps());
+    let earlier = resource.await_healthy(3).steps();
+
+    // A probe that read its file before its member had synced has cured that member. If it comes later, or its add is
+    // lost, the member follows without a vote and without a name, and no script does anything.
+    resource.change(json!({"mode": "Observe"}));
+    for id in ["3", "2"] {
+        eventually_ok(&format!("server {id} to leave"), || ensemble.member(0).ask("leave", &[id]));
+    }
+    eventually("both to be unready", || !ensemble.member(1).is_ready() && !ensemble.member(2).is_ready());
+    resource.change(json!({"mode": "Repair"}));
+    ensemble.await_size(3);
+    let steps = resource.await_healthy(3).steps();
+    println!("the steps were {earlier:?}, and in the end {steps:?}");
+    assert!(["add zk-1", "add zk-2"].iter().all(|add| steps[earlier.len()..].iter().any(|step| step == add)));
     Load::assert_held(&ensemble.members(), &written);
 }
 

@@ -133,8 +133,8 @@ impl Deployment {
             rolling,
             id_offset,
             pravega,
-            pods,
-            claims,
+            pods: pods.into_iter().collect(),
+            claims: claims.into_iter().collect(),
             may_restart,
             proposed,
             approved,
@@ -151,8 +151,8 @@ impl Deployment {
             rolling,
             id_offset,
             pravega,
-            pods,
-            claims,
+            pods: pods.into_iter().collect(),
+            claims: claims.into_iter().collect(),
             ..Default::default()
         }
     }

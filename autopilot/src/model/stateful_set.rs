@@ -1,11 +1,12 @@
 //! What Kubernetes knows of the members, in terms that need no Kubernetes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
+use litemap::LiteMap;
 use zk_exporter::discover::Address;
 
 use super::wait::Wait;
@@ -29,14 +30,14 @@ pub struct StatefulSetState {
     pub pravega: Option<Pravega>,
     /// The SolrCloud that sets the replicas of pravega's ZookeeperCluster.
     pub solr_cloud: Option<String>,
-    pub pods: BTreeMap<Address, Pod>,
+    pub pods: LiteMap<Address, Pod>,
     /// The claims that have the names of its templates, by ordinal. They outlast their pods.
-    pub claims: BTreeMap<u32, Vec<Claim>>,
+    pub claims: LiteMap<u32, Vec<Claim>>,
     /// `dataDir` and `dataLogDir`, as far as the deployer shows them. Empty if it does not. `conf` knows better.
     pub data_dirs: Vec<String>,
     /// The pods whose ZooKeeper last exited on a damaged file, each with words that continue "It exits on". A pod is
     /// left out while its container runs again, however briefly, since that start may be the one that works.
-    pub damaged: BTreeMap<Address, String>,
+    pub damaged: LiteMap<Address, String>,
     /// The pods whose container has run since its last exit, which may be weeks ago.
     pub running_again: BTreeSet<Address>,
     /// The pods that are still terminating well past their grace period, as on a lost node.
@@ -46,7 +47,7 @@ pub struct StatefulSetState {
     /// The members whose present pod someone has the permission to stop.
     pub permitted: BTreeSet<Address>,
     /// The members whose stop went on record less than `deadAfter` ago, and by whom.
-    pub stopped: BTreeMap<Address, String>,
+    pub stopped: LiteMap<Address, String>,
     /// Why no reconfig may be made, where the deployer would undo it. Pods may still be evicted.
     pub static_deployer: Option<Wait>,
 }

@@ -1,8 +1,8 @@
 //! Which processes hang, how, and since when.
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
+use litemap::LiteMap;
 use zk_exporter::assess::{Member, Quorum, Standing, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::probe::Reason;
@@ -56,7 +56,7 @@ struct Process {
 
 #[derive(Clone, Debug, Default)]
 pub struct Hangs {
-    processes: BTreeMap<Address, Process>,
+    processes: LiteMap<Address, Process>,
     /// The members that answered at the last probe, with their processes where those are known.
     running: Vec<(Address, Option<String>)>,
 }
@@ -102,7 +102,10 @@ impl Hangs {
     }
 
     pub(super) fn reset_timers(&mut self) {
-        self.processes.values_mut().for_each(|process| (process.hang, process.log_waited) = (None, false));
+        self.processes
+            .iter_mut()
+            .map(|(_, process)| process)
+            .for_each(|process| (process.hang, process.log_waited) = (None, false));
     }
 
     pub fn of(&self, member: &Address) -> Option<Hang> {

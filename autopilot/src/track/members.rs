@@ -1,8 +1,8 @@
 //! What each member was last seen to hold, and for how long it has been in or out of the quorum.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use litemap::LiteMap;
 use zk_exporter::assess::{Member, Quorum, Standing, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::probe::Role;
@@ -13,19 +13,19 @@ use crate::layers::model::{LastServed, MemberList};
 
 #[derive(Clone, Debug, Default)]
 pub struct MemberHistory {
-    last_served: BTreeMap<Address, LastServed>,
-    versions: BTreeMap<Address, String>,
+    last_served: LiteMap<Address, LastServed>,
+    versions: LiteMap<Address, String>,
     /// Where a member last said that it keeps its data. The pods of a StatefulSet are made from one template.
     pub data_dirs: Vec<String>,
     /// How long the last leader gave a member to catch up.
     pub init_limit: Option<Duration>,
     /// By the member, its process, and whether that serves a second ensemble rather than none.
-    apart_since: BTreeMap<(Address, String, bool), Instant>,
+    apart_since: LiteMap<(Address, String, bool), Instant>,
     /// By the member and its pod, whatever becomes of its processes.
-    out_since: BTreeMap<(Address, String), Instant>,
-    well_since: BTreeMap<Address, Instant>,
+    out_since: LiteMap<(Address, String), Instant>,
+    well_since: LiteMap<Address, Instant>,
     /// By the UIDs of all pods.
-    outage_since: BTreeMap<Vec<String>, Instant>,
+    outage_since: LiteMap<Vec<String>, Instant>,
 }
 
 /// Whether there is a quorum, and the member is trusted or is an observer that is not stalled.

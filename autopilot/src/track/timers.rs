@@ -1,8 +1,9 @@
 //! The timers that run only as long as one leader with one history is seen without a break.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Instant;
 
+use litemap::LiteMap;
 use zk_exporter::assess::{Member, Standing, TOLERATED_LAG, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{Seat, Server, ServerId};
@@ -24,15 +25,15 @@ pub(super) struct Timers {
     /// Two histories can be in the same epoch, but not under the same leader.
     pub term: Term,
     leader_zxid: Option<Zxid>,
-    pub in_sync_since: BTreeMap<ServerId, Instant>,
-    pub silent_since: BTreeMap<ServerId, Instant>,
+    pub in_sync_since: LiteMap<ServerId, Instant>,
+    pub silent_since: LiteMap<ServerId, Instant>,
     /// Those that have had as many znodes as the leader at some probe since they came into sync with it.
     pub matched: BTreeSet<ServerId>,
     /// By the name of its kind, and the member that it names.
-    pub finding_since: BTreeMap<(&'static str, Address), Instant>,
+    pub finding_since: LiteMap<(&'static str, Address), Instant>,
     pub closings: Option<Closings>,
     /// It outlasts a pause in the closings, so that a member which retries slowly is not taken for a new case.
-    pub turned_away_since: BTreeMap<ServerId, Instant>,
+    pub turned_away_since: LiteMap<ServerId, Instant>,
 }
 
 impl Timers {
@@ -86,10 +87,10 @@ impl Timers {
 
 /// Keeps the timers of `keys`, starts those that are new, and drops the rest.
 pub(super) fn carry<K: Ord>(
-    timers: &BTreeMap<K, Instant>,
+    timers: &LiteMap<K, Instant>,
     keys: impl Iterator<Item = K>,
     now: Instant,
-) -> BTreeMap<K, Instant> {
+) -> LiteMap<K, Instant> {
     keys.map(|key| {
         let since = timers.get(&key).copied().unwrap_or(now);
         (key, since)

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
+use litemap::LiteMap;
 use zk_exporter::assess::{AnyKind, Canary, Member, Quorum, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{ConfigVersion, Membership, ServerId, majority};
@@ -33,7 +34,7 @@ pub struct Tracker {
     timers: Timers,
     /// The config of the ensemble that a majority of the wanted members was seen to serve.
     claim: Option<Membership>,
-    gone_since: BTreeMap<Address, Instant>,
+    gone_since: LiteMap<Address, Instant>,
     config: Option<ConfigVersion>,
     config_changed_at: Option<Instant>,
     expects_change: bool,

@@ -1,6 +1,7 @@
 //! Probes of a real ensemble, and sessions with it.
 
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -26,14 +27,14 @@ const STUCK_AFTER_MILLIS: i64 = 600_000;
 
 #[derive(Default)]
 pub struct LiveClient {
-    survey: Survey,
-    shared: Option<watch::Sender<Survey>>,
+    survey: Arc<Survey>,
+    shared: Option<watch::Sender<Arc<Survey>>>,
 }
 
 impl LiveClient {
     /// Also gives what it remembers after each probe, for others who probe between ours.
-    pub fn sharing() -> (Self, watch::Receiver<Survey>) {
-        let (sender, receiver) = watch::channel(Survey::default());
+    pub fn sharing() -> (Self, watch::Receiver<Arc<Survey>>) {
+        let (sender, receiver) = watch::channel(Arc::default());
         (Self { shared: Some(sender), ..Self::default() }, receiver)
     }
 }
@@ -49,13 +50,13 @@ impl ZkClient for LiveClient {
         may_probe: impl Fn(&Address) -> bool + Send,
     ) -> Verdict {
         // The futures of probes and sessions are large, and a debug build copies them in each frame of the engine.
-        let verdict = Box::pin(self.survey.verdict(targets, access, timeout, may_probe)).await;
+        let verdict = Box::pin(Arc::make_mut(&mut self.survey).verdict(targets, access, timeout, may_probe)).await;
         self.shared.iter().for_each(|shared| drop(shared.send_replace(self.survey.clone())));
         verdict
     }
 
     fn set_options(&mut self, options: SurveyOptions) {
-        self.survey.set_options(options);
+        Arc::make_mut(&mut self.survey).set_options(options);
     }
 
     fn config(&self) -> Option<&Membership> {
@@ -63,7 +64,7 @@ impl ZkClient for LiveClient {
     }
 
     fn forget(&mut self) {
-        self.survey = Survey::default();
+        self.survey = Arc::default();
     }
 
     async fn open(&self, member: &Member, access: &Access, timeout: Duration) -> Result<LiveSession, Wait> {

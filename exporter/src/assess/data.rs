@@ -3,9 +3,8 @@
 //! A server reads its zxid and counts its znodes at two moments, and applies a write to the two at two moments. So a
 //! count belongs to a zxid only if two replies in a row give both alike, and a difference must be seen in two probes.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
+use litemap::LiteMap;
 
 use super::{AnyFinding, AnyKind, Assessment, FindingKind, Health, Member, Standing};
 use crate::discover::Address;
@@ -26,17 +25,17 @@ type Count = (Zxid, u64);
 #[derive(Clone, Debug, Default)]
 pub(super) struct Data {
     /// The last reply of each member that served.
-    last: BTreeMap<Address, Count>,
+    last: LiteMap<Address, Count>,
     /// How many more znodes each member has than `base`. It outlasts elections and restarts, which cure nothing.
-    surplus: BTreeMap<Address, i128>,
+    surplus: LiteMap<Address, i128>,
     /// Set when a surplus changes, so that the message does not change with every write.
     base: i128,
     /// A difference from the leader that one probe has shown.
-    seen_once: BTreeMap<Address, i128>,
+    seen_once: LiteMap<Address, i128>,
 }
 
 impl Data {
-    pub fn advance(&self, assessment: &Assessment, details: &BTreeMap<Address, Details>) -> Self {
+    pub fn advance(&self, assessment: &Assessment, details: &LiteMap<Address, Details>) -> Self {
         let counts = |member: &Member| -> Vec<Count> {
             let stats = details.get(&member.address).into_iter().flat_map(|details| &details.stats);
             stats.filter_map(|stats| stats.zxid.zip(stats.znodes)).collect()

@@ -1,9 +1,9 @@
 //! An ensemble that has gone back in its history, as when emptied members have formed a quorum by themselves.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+use litemap::LiteMap;
 
 use super::{AnyFinding, AnyKind, Assessment, FindingKind, Health, Member, Standing};
 use crate::discover::Address;
@@ -39,7 +39,7 @@ pub(super) struct History {
     loss: Option<(Instant, u64)>,
     /// Beside a second ensemble, each member's number of znodes. It is kept to within a tenth, so that a message does
     /// not change with every write.
-    pub sizes: BTreeMap<Address, u64>,
+    pub sizes: LiteMap<Address, u64>,
 }
 
 impl History {
@@ -51,7 +51,7 @@ impl History {
         };
         let sizes = match assessment.members.iter().any(|member| member.standing == Standing::SecondEnsemble) {
             true => assessment.members.iter().filter_map(size).collect(),
-            false => BTreeMap::new(),
+            false => LiteMap::new(),
         };
         let Some((leader, (zxid, znodes))) =
             assessment.leading_member().and_then(|it| Some((it, it.zxid.zip(it.znodes)?)))

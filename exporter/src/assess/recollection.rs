@@ -1,7 +1,8 @@
 //! What earlier probes showed and this one may not.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use litemap::LiteMap;
 
 use super::verdict::Trends;
 use super::{Assessment, Member, Verdict};
@@ -15,7 +16,7 @@ const SUSPICION: u8 = 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recollection {
-    addresses: BTreeMap<Address, Past>,
+    addresses: LiteMap<Address, Past>,
     config: Option<Membership>,
     /// Why the config could not be read through a session.
     reading_failure: Option<String>,

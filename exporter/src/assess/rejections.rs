@@ -1,7 +1,8 @@
 //! Members that turn connections away, as they do at `maxClientCnxns`.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
+
+use litemap::LiteMap;
 
 use super::since::{Since, Span};
 use super::{AnyFinding, AnyKind, Assessment, Health, Member, Quorum, Standing};
@@ -30,17 +31,17 @@ struct Counted {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Rejections {
-    counted: BTreeMap<Address, Counted>,
+    counted: LiteMap<Address, Counted>,
     /// The members that close every connection of ours. One that is just starting or dying does so for an instant.
-    closing: BTreeMap<Address, Since>,
+    closing: LiteMap<Address, Since>,
 }
 
 impl Rejections {
     pub fn advance(
         &self,
         assessment: &Assessment,
-        details: &BTreeMap<Address, Details>,
-        counters: &BTreeMap<Address, Counters>,
+        details: &LiteMap<Address, Details>,
+        counters: &LiteMap<Address, Counters>,
         span: Span,
     ) -> Self {
         let now = span.end;
@@ -75,7 +76,7 @@ impl Rejections {
         self.counted.values().any(|counted| counted.total > counted.own && counted.last_rise.is_none())
     }
 
-    pub fn finding(&self, assessment: &Assessment, details: &BTreeMap<Address, Details>) -> Option<AnyFinding> {
+    pub fn finding(&self, assessment: &Assessment, details: &LiteMap<Address, Details>) -> Option<AnyFinding> {
         // A proxy with nothing behind it closes connections too, but then the ensemble misses the member as well.
         let may_serve = match assessment.census {
             Some(census) => !census.is_complete(),

@@ -4,9 +4,8 @@
 //! until writes stop, and many reads can hide a stall. A follower that passes none of its clients' writes on then looks
 //! like `writes_stalled` while nobody else writes. The canary settles the last two cases.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
+use litemap::LiteMap;
 
 use super::progress::{Progress, Sample};
 use super::queue::QueueProgress;
@@ -41,16 +40,15 @@ pub(super) const FOLLOWS_ANOTHER: AnyKind = AnyKind {
 };
 
 /// The progress of each member that serves.
-/// Boxed, because a map has room for eleven however few it holds.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Stalls(pub BTreeMap<Address, Box<Progress>>);
+pub(super) struct Stalls(pub LiteMap<Address, Progress>);
 
 impl Stalls {
     pub fn advance(
         &self,
         assessment: &Assessment,
-        details: &BTreeMap<Address, Details>,
-        counters: &BTreeMap<Address, Counters>,
+        details: &LiteMap<Address, Details>,
+        counters: &LiteMap<Address, Counters>,
         canary: Option<&Canary>,
         span: Span,
     ) -> Self {
@@ -67,7 +65,7 @@ impl Stalls {
                 head: head?,
                 canary_is_unanswered: canary.is_some_and(|canary| canary.is_unanswered(address)),
             };
-            Some((address.clone(), Progress::advance(self.0.get(address).map(Box::as_ref), &sample, span).into()))
+            Some((address.clone(), Progress::advance(self.0.get(address), &sample, span)))
         };
         Self(serving().filter_map(progress).collect())
     }
@@ -101,7 +99,7 @@ impl Stalls {
 
     fn writes_stalled(&self, assessment: &Assessment, canary: Option<&Canary>) -> Option<AnyFinding> {
         let leader = assessment.leading_member()?;
-        let ours = || self.0.iter().map(|(at, it)| (at, &**it)).filter(|(_, progress)| !progress.follows_another());
+        let ours = || self.0.iter().filter(|(_, progress)| !progress.follows_another());
         if !ours().all(|(_, progress)| progress.is_still()) {
             return None;
         }

@@ -5,8 +5,9 @@
 //! counts only on a static config, and only in the first epoch, which a member accepts just after it has made its
 //! files.
 
-use std::collections::BTreeMap;
 use std::time::Instant;
+
+use litemap::LiteMap;
 
 use super::history::HISTORY_LOST;
 use super::{AnyFinding, Assessment, Member, Standing};
@@ -25,7 +26,7 @@ pub(super) struct TurnedAway {
 }
 
 impl TurnedAway {
-    pub fn advance(&self, assessment: &Assessment, counters: &BTreeMap<Address, Counters>, now: Instant) -> Self {
+    pub fn advance(&self, assessment: &Assessment, counters: &LiteMap<Address, Counters>, now: Instant) -> Self {
         let is_new = |leader: &&Member| {
             leader.is_nearly_empty()
                 && leader.zxid.is_some_and(|zxid| zxid.epoch() == 1)

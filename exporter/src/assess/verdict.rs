@@ -1,11 +1,12 @@
 //! The whole verdict. [`Assessment`] was released and cannot grow, so this wraps it with what it has no place for.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
 use itertools::Itertools;
+use litemap::LiteMap;
 
 use super::data::{DATA_DIVERGENT, Data};
 use super::history::{HISTORY_LOST, History};
@@ -47,7 +48,7 @@ pub(super) struct Trends {
 pub struct Verdict {
     assessment: Assessment,
     all_findings: Vec<AnyFinding>,
-    details: BTreeMap<Address, Details>,
+    details: LiteMap<Address, Details>,
     /// Members that serve, and whose votes are not relied on for a reason that one probe does not show.
     distrusted: BTreeSet<Address>,
     pub(super) trends: Arc<Trends>,
@@ -74,7 +75,7 @@ impl Verdict {
             return Self::failed(error);
         }
         let split = |Observation { probe, details }| ((probe.target.address.clone(), details), probe);
-        let (details, mut probes): (BTreeMap<_, _>, Vec<_>) = members.into_iter().map(split).unzip();
+        let (details, mut probes): (LiteMap<_, _>, Vec<_>) = members.into_iter().map(split).unzip();
         addresses::respell(&mut probes, &names);
         let mut assessment = super::arrange(probes, recollection);
 
@@ -248,9 +249,10 @@ impl Verdict {
         })
     }
 
-    /// Keeps only those lines of each `mntr` reply.
+    /// Keeps only those lines of each `mntr` reply, and each member's config only in [`Member::config`].
     pub(crate) fn retain_lines(&mut self, is_kept: impl Fn(&str) -> bool) {
         for probe in self.assessment.members.iter_mut().filter_map(|member| member.probe.as_mut()) {
+            probe.conf.iter_mut().for_each(|conf| conf.membership = None);
             let Ok(Mntr { text, .. }) = &mut probe.mntr else { continue };
             *text = Mntr::lines(text).filter(|line| is_kept(line)).flat_map(|line| [line, "\n"]).collect();
             text.shrink_to_fit();

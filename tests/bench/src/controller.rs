@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use zk_lab::install::Install;
+use zk_lab::install::{Install, NAMESPACE};
 use zk_lab::{Ensemble, Program, Role, eventually};
 
 use crate::figures::{Samples, target};
@@ -92,8 +92,10 @@ async fn at_rest(install: &Install, flags: &str, resources: usize, healthy: usiz
 fn print_peaks(controller: &Program, most_mib: f64) {
     target("MiB at the peak", controller.usage().peak_mib, most_mib);
     let log = controller.log();
-    let lost = ["no longer holding the Lease", "the Lease was renewed late"].map(|text| log.matches(text).count());
-    target("Leases lost or renewed late", lost.iter().sum::<usize>() as f64, 0.0);
+    let is_loss = |line: &&str| line.contains("no longer holding the Lease") || line.contains("was renewed late");
+    // The resources of the repairs are deleted, and have other names.
+    let lost = log.lines().filter(is_loss).filter(|line| line.contains(&format!("{NAMESPACE}/zk")));
+    target("Leases lost or renewed late", lost.count() as f64, 0.0);
 }
 
 async fn hand_over(install: &Install, holder: Program, flags: &str, resources: usize, healthy: usize) {

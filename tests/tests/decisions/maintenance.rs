@@ -16,7 +16,7 @@ const HOLD: Duration = Duration::from_secs(35);
 
 fn running(world: Sketch, replicas: i64) -> Story {
     let mut story = deployed(world, replicas);
-    story.redeploy(|set| set.pods.values_mut().for_each(|pod| pod.ip = Some([127, 0, 0, 1].into())));
+    story.redeploy(|set| set.pods.iter_mut().for_each(|(_, pod)| pod.ip = Some([127, 0, 0, 1].into())));
     story
 }
 
@@ -131,7 +131,9 @@ fn a_repair_waits_for_a_member_that_is_out_and_only_does_not_count_on_one_that_a
     let run = |lag| {
         let mut story = deployed(Sketch::new(&FIVE, &[]).with(Stranded, &[5]), 5);
         story.world.lag.insert(2, lag);
-        story.redeploy(|set| (set.permitted, set.stopped) = ([address(2)].into(), [(address(2), "us".into())].into()));
+        story.redeploy(|set| {
+            (set.permitted, set.stopped) = ([address(2)].into(), [(address(2), "us".into())].into_iter().collect())
+        });
         (story.run(70), story.notes().distrusted.len())
     };
     assert_eq!(run(20_000), ("rolling_out".into(), 1));

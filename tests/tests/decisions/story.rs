@@ -192,9 +192,11 @@ impl Story {
         self.redeploy(|set| {
             let replicas = set.ordinals.clone();
             set.pods.retain(|_, pod| pod.uid != *uid || replicas.contains(&pod.ordinal));
-            set.pods.values_mut().filter(|pod| pod.uid == *uid).for_each(|pod| pod.uid.push('+'));
+            set.pods.iter_mut().map(|(_, it)| it).filter(|pod| pod.uid == *uid).for_each(|pod| pod.uid.push('+'));
             let old = set_aside.iter().flat_map(|aside| &aside.claims);
-            for claim in set.claims.values_mut().flatten().filter(|it| old.clone().any(|old| old.uid == it.uid)) {
+            for claim in
+                set.claims.iter_mut().map(|(_, it)| it).flatten().filter(|it| old.clone().any(|old| old.uid == it.uid))
+            {
                 (claim.uid, claim.terminating) = (format!("{}+", claim.uid), false);
             }
         });

@@ -1,7 +1,5 @@
 //! The moves that a healthy scale-down and scale-up do not come to.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, from_value, json};
 
 use super::next_move::{ClusterState, Goal, Move, next_move};
@@ -19,7 +17,7 @@ fn cluster_state(retire: &[&str], fields: Value) -> ClusterState {
         "spec": {"statefulSet": {"name": "zk"}, "mode": "Repair", "retire": retire}, "status": status,
     });
     let workload =
-        Workload { set: SetFacts::of(&from_value(set).unwrap()), pods: BTreeMap::new(), claims: BTreeMap::new() };
+        Workload { set: SetFacts::of(&from_value(set).unwrap()), pods: Default::default(), claims: Default::default() };
     ClusterState { resource: from_value(resource).unwrap(), workload, cluster: None }
 }
 

@@ -106,7 +106,7 @@ mod tests {
         let address = |name: &str| Address::new(name.parse().unwrap(), 2181).unwrap();
         let pod =
             |name: &str| (address(name), Pod { name: name.into(), node: Some("worker".into()), ..Pod::default() });
-        let (pods, stuck) = ([pod("zk-0"), pod("zk-1")].into(), [address("zk-1")].into());
+        let (pods, stuck) = ([pod("zk-0"), pod("zk-1")].into_iter().collect(), [address("zk-1")].into());
         let findings = stuck_pods(&StatefulSetState { pods, stuck, ..StatefulSetState::default() }).collect_vec();
         let [FindingStatus { message, advice, .. }] = findings.as_slice() else { panic!("{findings:?}") };
         assert!(message.starts_with("Pod zk-1 ") && advice.contains("kubectl taint node worker "), "{findings:?}");

@@ -32,7 +32,7 @@ pub struct Observer {
     pub client: Client,
     pub resource: watch::Receiver<Arc<StoredEnsemble>>,
     pub reports: watch::Receiver<Option<Report>>,
-    pub survey: watch::Receiver<Survey>,
+    pub survey: watch::Receiver<Arc<Survey>>,
     pub allow_members: Vec<HostGlob>,
     pub probe_timeout: Duration,
     /// When we first saw each record. No other replica's clock is trusted.
@@ -77,7 +77,7 @@ impl Observer {
         let Report { spec: snapshot, notes, .. } = self.report().await?;
         let (desired, cached, ages) = (snapshot.desired?, self.resource.borrow().clone(), self.ages());
         let (spec, namespace) = (cached.spec()?, cached.namespace().unwrap_or_default());
-        let mut survey = self.survey.borrow().clone();
+        let mut survey = Survey::clone(&self.survey.borrow());
         let (api, name) = (self.ensembles(), cached.name_any());
         let (live, inputs) =
             tokio::join!(bounded(CALL_TIMEOUT, api.get(&name)), self.inputs(spec, &namespace, &desired, &cached));

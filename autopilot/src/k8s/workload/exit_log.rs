@@ -35,7 +35,7 @@ fn exit_id(facts: &PodFacts) -> Option<ExitId> {
 /// Adds what has been read so far, and reads nothing.
 pub fn with_exit_causes(mut workload: Workload) -> Workload {
     let causes = CAUSES.lock().unwrap_or_else(PoisonError::into_inner);
-    for facts in workload.pods.values_mut() {
+    for (_, facts) in workload.pods.iter_mut() {
         if let Some(cause) = exit_id(facts).and_then(|id| causes.get(&id)?.upgrade()?.get().copied()) {
             facts.learn(cause);
         }

@@ -1,9 +1,9 @@
 //! A StatefulSet with its pods and claims.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use litemap::LiteMap;
 
 use super::deployer::Deployer;
 use super::pod::{PodFacts, PodFields};
@@ -14,9 +14,9 @@ use crate::layers::model::Claim;
 pub struct Workload {
     pub set: SetFacts,
     /// By ordinal.
-    pub pods: BTreeMap<u32, PodFacts>,
+    pub pods: LiteMap<u32, PodFacts>,
     /// By ordinal and name.
-    pub claims: BTreeMap<(u32, String), Claim>,
+    pub claims: LiteMap<(u32, String), Claim>,
 }
 
 impl Workload {

@@ -1,6 +1,5 @@
 //! The facts of a StatefulSet.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use k8s_openapi::api::apps::v1::StatefulSet;
 use k8s_openapi::api::core::v1::{Container, PersistentVolumeClaim, PodSpec, Volume};
 use kube::ResourceExt;
 use kube::core::Selector;
+use litemap::LiteMap;
 use zk_exporter::discover::DEFAULT_CLIENT_PORT;
 
 use super::data_dirs::data_dirs;
@@ -23,7 +23,7 @@ pub struct SetFacts {
     pub service: String,
     pub ordinals: Range<u32>,
     /// The container ports that have names.
-    pub ports: BTreeMap<String, i32>,
+    pub ports: LiteMap<String, i32>,
     pub selector: Selector,
     pub claim_templates: Vec<String>,
     /// The container that runs ZooKeeper.

@@ -132,7 +132,7 @@ fn under_pravegas_operator_a_new_pod_has_had_its_chance_to_end_an_outage_only_si
         let set = SetFacts { deployer, ..set(json!({}), json!({})) };
         let (ordinal, mut facts) = set.pod(&from_value(object).unwrap()).unwrap();
         facts.pod.restarts = restarts;
-        let workload = Workload { set, pods: [(ordinal, facts)].into(), claims: Default::default() };
+        let workload = Workload { set, pods: [(ordinal, facts)].into_iter().collect(), claims: Default::default() };
         workload.chance_to_end(Duration::from_secs(40), "2025-01-01T12:00:00Z".parse().unwrap()).as_secs()
     };
     let pravega = Some(Deployer::Pravega);

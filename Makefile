@@ -93,13 +93,14 @@ bench:
 	cargo build --locked --workspace
 	ZK_LAB_PROGRAMS="$(abspath target/image)" target/debug/zk-bench $(BENCHES) $(if $(PEER),--peer "$(PEER)")
 
-# One schedule of faults, or with MINUTES=30 as many as fit. SEED is that of the first.
+# Four rounds of faults at once, or with MINUTES=90 as many as fit. `make chaos SEED=42 JOBS=1` runs one round again.
 chaos:
 	@$(ENSURE) zookeeper kubernetes iproute2 >/dev/null
 	$(BUILD)
-	target/debug/zk-chaos $(if $(SEED),--seed $(SEED)) $(if $(MINUTES),--minutes $(MINUTES))
+	target/debug/zk-chaos $(if $(SEED),--seed $(SEED)) $(if $(MINUTES),--minutes $(MINUTES)) $(if $(JOBS),--jobs $(JOBS))
 
 # `make incidents ROWS="6 7b" TABLE=cures` selects cases, and `QUIET=30` watches healthy ensembles for 30 minutes.
+# `TABLE=downtime` runs each incident with the autopilot and without it, and takes an hour of its own.
 incidents:
 	@$(ENSURE) zookeeper kubernetes iproute2 >/dev/null
 	@for version in 3.8.0 3.9.3 3.9.4; do \

@@ -22,13 +22,12 @@ pub(crate) async fn request(
     let length = body.len();
     let request =
         format!("{method} {path} HTTP/1.0\r\nHost: {address}\r\nContent-Length: {length}\r\n{headers}\r\n{body}");
-    let reply = timeout(TIMEOUT, exchange(address, &request)).await??;
+    let reply = timeout(TIMEOUT, async { exchange(TcpStream::connect(address).await?, &request).await }).await??;
     parse(&reply).ok_or_else(|| io::Error::other(format!("not an HTTP reply: {reply:?}")))
 }
 
 /// Sends `request`, and reads until the server closes the connection.
-pub(crate) async fn exchange(address: SocketAddr, request: &str) -> io::Result<String> {
-    let mut stream = TcpStream::connect(address).await?;
+pub(crate) async fn exchange(mut stream: TcpStream, request: &str) -> io::Result<String> {
     stream.write_all(request.as_bytes()).await?;
     let mut reply = Vec::new();
     stream.read_to_end(&mut reply).await?;

@@ -5,10 +5,12 @@
 
 mod alerting;
 mod authority;
+mod baseline;
 mod browser;
 mod chart;
 mod cluster;
 mod copies;
+mod downtime;
 mod ensemble;
 mod exposition;
 mod guarded;
@@ -39,11 +41,13 @@ mod writer;
 
 pub use alerting::Alerting;
 pub use authority::{Authority, Identity};
+pub use baseline::{Baseline, Ruok};
 pub use browser::Browser;
 pub use chart::Chart;
 pub use cluster::{Cluster, Kubelet, Nodes};
 pub use copies::Copies;
-pub use ensemble::{Builder, Config, Ensemble, Role, Stop, StoredConfig};
+pub use downtime::{Aftermath, LIGHT_PACE, without_writes};
+pub use ensemble::{Builder, Config, Damage, Ensemble, Role, Stop, StoredConfig};
 pub use guarded::Guarded;
 pub use job::Job;
 pub use mount::Mount;
@@ -54,6 +58,7 @@ pub use program::Program;
 pub use prometheus::Prometheus;
 pub use promtool::promtool_check_metrics;
 pub use resize::follow_plan;
+pub use scratch::keep_logs;
 pub use servers::locate;
 pub use service::Service;
 pub use stand_in::StandIn;

@@ -51,7 +51,7 @@ pub struct Network {
 
 impl Network {
     /// An address of the router that no partition cuts off.
-    pub const WITNESS: Ipv4Addr = Ipv4Addr::new(192, 168, 0, 2);
+    pub(crate) const WITNESS: Ipv4Addr = Ipv4Addr::new(192, 168, 0, 2);
 
     pub(crate) async fn new(subnet: &Subnet, count: u32) -> Self {
         static LINKS: AtomicU32 = AtomicU32::new(0);

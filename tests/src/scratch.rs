@@ -1,9 +1,9 @@
 //! A directory for data and logs that survives only a failure.
 
-use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{self, Child, Command, Stdio};
+use std::{env, fs};
 
 use tempfile::TempDir;
 
@@ -38,6 +38,16 @@ impl Scratch {
             .and_then(|()| fs::write(&path, contents))
             .unwrap_or_else(|error| panic!("cannot write {}: {error}", path.display()));
         path
+    }
+}
+
+/// Writes logs that are to outlive the run, each under its name, and says where they are.
+pub fn keep_logs(case: &str, logs: &[(String, String)]) -> String {
+    let directory = env::temp_dir().join(format!("zk-lab-logs-{}/{case}", process::id()));
+    let write = |(name, log): &(String, String)| fs::write(directory.join(format!("{name}.log")), log);
+    match fs::create_dir_all(&directory).and_then(|()| logs.iter().try_for_each(write)) {
+        Ok(()) => format!("logs in {}", directory.display()),
+        Err(error) => format!("no logs: {error}"),
     }
 }
 

@@ -15,6 +15,9 @@ use crate::{Ensemble, eventually, eventually_ok};
 const PACE: Duration = Duration::from_millis(20);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
+/// A member whose disk is full serves for moments only, and is then not read.
+const READS: u32 = 5;
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 const PERSISTENT: CreateOptions<'static> = CreateMode::Persistent.with_acls(Acls::anyone_all());
 
 /// Creates up to 50 znodes a second, as a task on the caller's runtime, until it is finished or dropped.
@@ -57,6 +60,10 @@ impl Writer {
         self.acknowledged.borrow().len()
     }
 
+    pub(crate) fn acknowledged_at(&self) -> Vec<Instant> {
+        self.acknowledged.borrow().iter().map(|(_, time)| *time).collect()
+    }
+
     /// The longest time between two acknowledgements, of which the later came after `since`.
     pub fn longest_gap(&self, since: Instant) -> Duration {
         let acknowledged = self.acknowledged.borrow();
@@ -93,6 +100,22 @@ impl Writer {
         }
         written.len()
     }
+
+    /// How many acknowledged writes one of these members lacks. `None` if none of them can be read.
+    pub(crate) async fn count_lost(&self, ensemble: &Ensemble, ids: &[u32]) -> Option<usize> {
+        let mut trees = Vec::new();
+        for &id in ids {
+            for _ in 0..READS {
+                if let Ok(Ok(held)) = timeout(READ_TIMEOUT, children(&ensemble.address(id), &self.parent)).await {
+                    trees.push(held);
+                    break;
+                }
+                sleep(Duration::from_secs(1)).await;
+            }
+        }
+        let is_lost = |(name, _): &&(String, Instant)| trees.iter().any(|held| !held.contains(name));
+        (!trees.is_empty()).then(|| self.acknowledged.borrow().iter().filter(is_lost).count())
+    }
 }
 
 impl Drop for Writer {
@@ -119,7 +142,7 @@ impl Task {
                 // Whatever went wrong, the cure is a new session with the next member.
                 let _ = self.write_through(&address).await;
             }
-            sleep(PAUSE_AFTER_FAILURE).await;
+            sleep(PAUSE_AFTER_FAILURE.max(self.pace)).await;
         }
     }
 

@@ -1,15 +1,15 @@
-//! The API server, the two controllers and an exporter, which live through all schedules, and their faults.
+//! The API server, the two controllers and an exporter, which live through all rounds, and their faults.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use tempfile::NamedTempFile;
 use zk_lab::install::{Install, NAMESPACE};
 use zk_lab::{Ensemble, Program};
 
-use crate::judge::DEAD_AFTER;
-use crate::schedule::{Fault, MEMBERS};
+use crate::schedule::Fault;
+use crate::timers::{self, PROBES};
 
-const FLAGS: &str = "--interval 500ms --timeout 500ms --lease-duration 6s";
+const MEMBERS: [u32; 5] = [1, 2, 3, 4, 5];
 
 pub struct Control {
     pub first: Program,
@@ -17,20 +17,18 @@ pub struct Control {
     pub exporter: Program,
     exporter_config: NamedTempFile,
     pub install: Install,
-    /// Faults that have begun and not ended, whomever they strike.
-    open_faults: Cell<usize>,
 }
 
 impl Control {
     pub async fn start() -> Self {
         let install = Install::new().await;
         install.cluster.apply(include_str!("../../../deploy/kubernetes/scale-guard.yaml"));
-        let (first, second) = tokio::join!(install.controller("first", FLAGS), install.controller("second", FLAGS));
+        let (first, second) = tokio::join!(install.controller("first", PROBES), install.controller("second", PROBES));
         let exporter_config = NamedTempFile::new().expect("cannot make a temporary file");
         configure(&exporter_config, "127.0.0.1");
         let path = exporter_config.path().display().to_string();
         let exporter = Program::serve("zk-exporter", ["--config", &path, "--timeout", "500ms"], &[]).await;
-        Self { first, second: second.into(), exporter, exporter_config, install, open_faults: Cell::default() }
+        Self { first, second: second.into(), exporter, exporter_config, install }
     }
 
     /// Returns once the ensemble is the autopilot's.
@@ -40,7 +38,7 @@ impl Control {
         for id in MEMBERS {
             cluster.create_pod(NAMESPACE, set, id - 1, ensemble.ip(id)).await;
         }
-        let policy = format!("{{stableFor: 1s, cooldown: 500ms, deadAfter: {}s}}", DEAD_AFTER.as_secs());
+        let policy = timers::policy();
         install.apply(set, &format!("statefulSet: {{name: {set}}}, mode: Repair, policy: {policy}"));
         configure(&self.exporter_config, &ensemble.addresses(&MEMBERS));
         self.exporter.hang_up();
@@ -53,9 +51,10 @@ impl Control {
         self.install.kubectl(&format!("delete pods --selector app={set}"));
     }
 
-    /// False after a schedule that failed in the middle of a fault.
-    pub fn is_intact(&self) -> bool {
-        self.open_faults.get() == 0
+    /// What the controllers that run have logged about this ensemble.
+    pub fn log_of(&self, set: &str) -> String {
+        let log = self.first.log() + &self.second.borrow().log();
+        log.split_inclusive('\n').filter(|line| line.contains(set)).collect()
     }
 
     /// False if the guard has refused a scale-down, so that there is no fault.
@@ -80,7 +79,6 @@ impl Control {
             Fault::KillApiServer => cluster.stop_apiserver(),
             _ => {}
         }
-        self.open_faults.update(|count| count + 1);
         true
     }
 
@@ -95,12 +93,11 @@ impl Control {
             }
             Fault::FreezeController(0) => self.first.thaw(),
             Fault::FreezeController(_) => self.second.borrow().thaw(),
-            Fault::KillController => drop(self.second.replace(self.install.controller("second", FLAGS).await)),
+            Fault::KillController => drop(self.second.replace(self.install.controller("second", PROBES).await)),
             Fault::FreezeApiServer => cluster.thaw_apiserver(),
             Fault::KillApiServer => cluster.start_apiserver().await,
             _ => {}
         }
-        self.open_faults.update(|count| count - 1);
     }
 }
 

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-pub const DEAD_AFTER: Duration = Duration::from_secs(4);
+use crate::timers::DEAD_AFTER;
+
 const FLOOR: usize = 3;
 
 /// A step is judged by the best moment of this long before its proposal: a probe and a session lie in between.
-const LAG: Duration = Duration::from_secs(3);
+const LAG: Duration = Duration::from_secs(4);
 /// A member that has served for this long cannot have been missed by every probe.
-const NOTICEABLE: Duration = Duration::from_secs(2);
+const NOTICEABLE: Duration = Duration::from_secs(3);
 const GRAIN: Duration = Duration::from_millis(100);
 
 /// Every time is counted from the same start.

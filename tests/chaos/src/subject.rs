@@ -1,115 +1,144 @@
-//! One ensemble with its clients, and the faults that strike its members.
+//! One ensemble with its clients and the baseline, and the faults that strike its members.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use zk_lab::{Config, Ensemble, Writer};
+use futures::future::join_all;
+use tokio::time::{sleep, sleep_until};
+use zk_lab::{Aftermath, Baseline, Ensemble, LIGHT_PACE, Writer, without_writes};
 
-use crate::schedule::{Fault, MEMBERS};
+use crate::host::Host;
+use crate::schedule::{Fault, Kind, Schedule};
+use crate::timers;
 
-const UNLISTED: &str = "not in the peer list";
-const HALF_SYNCED: &str = "is older than the last zxid";
-const WRITE_PACE: Duration = Duration::from_millis(200);
+/// A member that has not answered by then is not taken for the leader.
+const ANSWER_TIME: Duration = Duration::from_secs(1);
+/// For a thread to hang: its member may be starting, or an election under way.
+const SEARCHING_TIME: Duration = Duration::from_secs(15);
 
 pub struct Subject {
+    baseline: Baseline,
+    /// Empty without copies of `run`.
+    pub hosts: Vec<Host>,
     /// One for each member, so that a write succeeds whenever any member could take it.
     writers: Vec<Writer>,
-    pub ensemble: Ensemble,
-    /// The members that are meant to be down, each with the writes that had been acknowledged when it stopped.
-    stopped: RefCell<BTreeMap<u32, Vec<usize>>>,
+    pub ensemble: Arc<Ensemble>,
+    members: Vec<u32>,
+    /// The members whose hosts are down, each with the writes that had been acknowledged when it stopped.
+    down: RefCell<BTreeMap<u32, Vec<usize>>>,
 }
 
 impl Subject {
-    /// Its members are named as the pods of this StatefulSet.
-    pub async fn start(set: &str) -> Self {
-        // 3.9.3 loses writes by itself in a DIFF sync (ZOOKEEPER-4925), which would hide a loss of our making.
-        let pods = Ensemble::builder().pods_of(set);
-        let ensemble = pods.voters(5).on_hosts().setting("syncLimit", "4").setting("initLimit", "8").start().await;
-        let writers = Vec::from(MEMBERS.map(|id| Writer::paced(&ensemble, &[id], WRITE_PACE)));
-        for writer in &writers {
-            writer.await_progress().await;
-        }
-        Self { writers, ensemble, stopped: RefCell::default() }
+    pub async fn start(schedule: &Schedule, has_copies: bool) -> Self {
+        let members = schedule.members.clone();
+        let builder = Ensemble::builder().voters(members.len() as u32).on_hosts();
+        let builder = match (schedule.kind, schedule.is_static) {
+            (Kind::ShortOnPods, _) => builder.pods_of(&schedule.name()),
+            (_, true) => builder.debuggable().static_list(),
+            (_, false) => builder.debuggable(),
+        };
+        let ensemble =
+            Arc::new(timers::SERVER.iter().fold(builder, |it, (key, value)| it.setting(key, value)).start().await);
+        let writers = Vec::from_iter(members.iter().map(|&id| Writer::paced(&ensemble, &[id], LIGHT_PACE)));
+        join_all(writers.iter().map(Writer::await_progress)).await;
+        let hosts = members.iter().filter(|_| has_copies).map(|&id| Host::new(id)).collect();
+        let (baseline, down) = (Baseline::start(&ensemble, &members, timers::RUOK), Default::default());
+        Self { baseline, hosts, writers, ensemble, members, down }
     }
 
-    pub fn acknowledged(&self) -> usize {
-        self.writers.iter().map(Writer::acknowledged).sum()
-    }
-
-    /// `tag` tells partitions apart.
-    pub fn begin(&self, fault: &Fault, tag: u16) {
+    /// Says whether it struck: a member may be down already, or the budget may refuse. `tag` tells partitions apart.
+    pub fn begin(&self, fault: &Fault, tag: u16) -> bool {
+        let ensemble = &self.ensemble;
         match *fault {
-            Fault::Kill(id) | Fault::Wipe(id) => self.stop(id),
-            Fault::Freeze(id) => self.ensemble.freeze(id),
-            Fault::Scale(replicas) => MEMBERS[replicas as usize..].iter().for_each(|&id| self.stop(id)),
+            Fault::Crash(id) => return ensemble.pid(id).map(|pid| ensemble.crash(id, pid)).is_some(),
+            Fault::Drain(id) if !self.baseline.admits_stop(id) => return false,
+            Fault::Down(id) | Fault::Drain(id) | Fault::Damage(id, _) => self.stop(id),
+            Fault::Freeze(id) => return ensemble.try_freeze(id, true),
+            Fault::Scale(replicas) => self.members[replicas as usize..].iter().for_each(|&id| self.stop(id)),
             _ => self.part(fault, tag, true),
         }
+        true
     }
 
-    /// Says whether a disk was wiped.
+    /// False if the member came back without its damage.
     pub fn end(&self, fault: &Fault, tag: u16) -> bool {
         match *fault {
-            Fault::Wipe(id) if self.is_dispensable(id) => {
-                self.ensemble.wipe(id);
+            Fault::Damage(id, damage) => {
+                let is_dispensable = self.is_dispensable(id);
+                if is_dispensable {
+                    self.ensemble.damage(id, damage);
+                }
                 self.resume(id);
+                return is_dispensable;
+            }
+            Fault::Down(id) | Fault::Drain(id) => self.resume(id),
+            Fault::Freeze(id) => _ = self.ensemble.try_freeze(id, false),
+            Fault::Scale(replicas) => self.members[replicas as usize..].iter().for_each(|&id| self.resume(id)),
+            _ => self.part(fault, tag, false),
+        }
+        true
+    }
+
+    /// Hangs the thread of this member or else of the leader, as soon as there is one. Says whether it did.
+    pub async fn hang(&self, member: Option<u32>, thread: &str, end: Option<Instant>) -> bool {
+        let deadline = end.unwrap_or(Instant::now() + SEARCHING_TIME);
+        while Instant::now() < deadline {
+            if let Some(id) = if member.is_some() { member } else { self.leader().await }
+                && self.ensemble.try_suspend(id, thread).await
+            {
+                if let Some(end) = end {
+                    sleep_until(end.into()).await;
+                    self.ensemble.resume(id);
+                }
                 return true;
             }
-            Fault::Kill(id) | Fault::Wipe(id) => self.resume(id),
-            Fault::Freeze(id) => self.ensemble.thaw(id),
-            Fault::Scale(replicas) => MEMBERS[replicas as usize..].iter().for_each(|&id| self.resume(id)),
-            _ => self.part(fault, tag, false),
+            sleep(ANSWER_TIME).await;
         }
         false
     }
 
-    /// Does a deployer's work: starts each member that has exited by itself. One whose own config lacks it gets
-    /// `latest`, with itself as an observer. Gives the cause of each exit.
-    pub fn revive(&self, latest: Option<&Config>) -> Vec<&'static str> {
-        let has_exited = |id: &u32| !self.stopped.borrow().contains_key(id) && !self.ensemble.is_running(*id);
-        let exited: Vec<_> = MEMBERS.into_iter().filter(has_exited).collect();
-        let mut causes = Vec::new();
-        for &id in &exited {
-            let log = self.ensemble.log(id);
-            let has_said = |text| log.lines().rev().take(20).any(|line| line.contains(text));
-            causes.push([UNLISTED, HALF_SYNCED].into_iter().find(|&cause| has_said(cause)).unwrap_or("something else"));
-            if has_said(HALF_SYNCED) {
-                self.ensemble.finish_sync(id);
-            }
-            match latest {
-                Some(Config { voters, observers, .. }) if has_said(UNLISTED) => {
-                    let itself = Some(id).filter(|id| !voters.contains(id) && !observers.contains(id));
-                    self.ensemble.start_with(id, voters, &observers.iter().copied().chain(itself).collect::<Vec<_>>());
-                }
-                _ => self.ensemble.restart(id),
-            }
-        }
-        causes
+    /// Approves what is proposed, and ends the hangs that no repair may end.
+    pub fn call_person(&self) {
+        self.hosts.iter().for_each(Host::approve);
+        self.members.iter().for_each(|&id| self.ensemble.resume(id));
     }
 
-    /// Panics unless every member holds every acknowledged write, and says how many there were.
-    pub async fn finish(self) -> usize {
-        let mut total = 0;
-        for writer in self.writers {
-            total += writer.finish(&self.ensemble, &MEMBERS).await;
-        }
-        total
+    pub fn without_writes(&self, during: &Range<Instant>) -> Duration {
+        without_writes(&self.writers, during)
+    }
+
+    /// Ends the copies and the supervision first.
+    pub async fn aftermath(self) -> Aftermath {
+        drop((self.hosts, self.baseline));
+        Aftermath::of(&self.ensemble, &self.members, &Vec::from_iter(&self.writers)).await
+    }
+
+    async fn leader(&self) -> Option<u32> {
+        let replies = join_all(self.members.iter().map(|&id| self.ensemble.word_within(id, "srvr", ANSWER_TIME))).await;
+        let leads = |reply: &Option<String>| reply.as_ref().is_some_and(|reply| reply.contains("Mode: leader"));
+        replies.iter().position(leads).map(|index| self.members[index])
     }
 
     fn stop(&self, id: u32) {
+        self.hosts.iter().filter(|host| host.id == id).for_each(|host| host.set_up(false));
         self.ensemble.kill(id);
-        self.stopped.borrow_mut().insert(id, self.writers.iter().map(Writer::acknowledged).collect());
+        self.down.borrow_mut().insert(id, self.writers.iter().map(Writer::acknowledged).collect());
     }
 
     fn resume(&self, id: u32) {
-        self.ensemble.restart(id);
-        self.stopped.borrow_mut().remove(&id);
+        if self.down.borrow_mut().remove(&id).is_some() {
+            self.ensemble.restart(id);
+            self.hosts.iter().filter(|host| host.id == id).for_each(|host| host.set_up(true));
+        }
     }
 
     /// Whether a write that was sent after it stopped has been acknowledged, so that a quorum without it has all that
     /// it had. Otherwise ZooKeeper promises nothing once its disk is gone.
     fn is_dispensable(&self, id: u32) -> bool {
-        self.writers.iter().zip(&self.stopped.borrow()[&id]).any(|(writer, before)| writer.acknowledged() >= before + 2)
+        self.writers.iter().zip(&self.down.borrow()[&id]).any(|(writer, before)| writer.acknowledged() >= before + 2)
     }
 
     fn part(&self, fault: &Fault, tag: u16, is_on: bool) {
@@ -117,7 +146,7 @@ impl Subject {
         match fault {
             Fault::Hide(id) => network.hide(*id, is_on),
             Fault::Partition { members, both_ways } => {
-                let others: Vec<_> = MEMBERS.into_iter().filter(|id| !members.contains(id)).collect();
+                let others: Vec<_> = self.members.iter().copied().filter(|id| !members.contains(id)).collect();
                 network.cut(tag, members, &others, is_on);
                 if *both_ways {
                     network.cut(tag, &others, members, is_on);

@@ -1,24 +1,22 @@
 //! Writes down what the members of one ensemble do, from an address that no partition cuts off.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::net::SocketAddr;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpSocket;
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
-use zk_lab::{Config, Ensemble, Network, StoredConfig};
+use tokio::time::sleep;
+use zk_lab::{Config, Damage, Ensemble, StoredConfig};
 
 use crate::judge::{Committed, History};
-use crate::schedule::{Fault, MEMBERS};
+use crate::schedule::Fault;
 
 const PACE: Duration = Duration::from_millis(250);
 const TIMEOUT: Duration = Duration::from_secs(1);
 
 pub struct Witness {
+    ensemble: Arc<Ensemble>,
+    members: Vec<u32>,
     start: SystemTime,
     answers: mpsc::Receiver<(u32, SystemTime, bool)>,
     /// By version, each with the first time that any member wrote it down.
@@ -29,34 +27,37 @@ pub struct Witness {
 }
 
 impl Witness {
-    pub fn start(ensemble: &Ensemble) -> Self {
+    pub fn start(ensemble: &Arc<Ensemble>, members: &[u32]) -> Self {
         let ((record, answers), mut askers) = (mpsc::channel(), JoinSet::new());
-        for id in MEMBERS {
-            let (address, record) = (ensemble.address(id).parse().expect("the lab's address"), record.clone());
+        for &id in members {
+            let (ensemble, record) = (ensemble.clone(), record.clone());
             askers.spawn(async move {
                 loop {
-                    let serves = matches!(timeout(TIMEOUT, serves(address)).await, Ok(Ok(true)));
+                    let serves =
+                        ensemble.word_within(id, "srvr", TIMEOUT).await.is_some_and(|it| it.contains("Mode: "));
                     _ = record.send((id, SystemTime::now(), serves));
                     sleep(PACE).await;
                 }
             });
         }
         let (configs, committed, replicas) = Default::default();
-        Self { start: SystemTime::now(), answers, configs, committed, replicas, _askers: askers }
+        let (ensemble, members, start) = (ensemble.clone(), members.to_vec(), SystemTime::now());
+        let mut witness = Self { ensemble, members, start, answers, configs, committed, replicas, _askers: askers };
+        witness.read_configs();
+        witness
     }
 
     /// Members keep every committed config on disk, so none is missed. A proposal is there only while it is open.
-    pub fn read_configs(&mut self, ensemble: &Ensemble) {
-        for StoredConfig { config, is_committed, written } in MEMBERS.iter().flat_map(|&id| ensemble.stored_configs(id))
+    pub fn read_configs(&mut self) {
+        let stored = self.members.iter().flat_map(|&id| self.ensemble.stored_configs(id));
+        // The other versions are the work of a fault.
+        for StoredConfig { config, is_committed, written } in
+            stored.filter(|it| (1 << 32..Damage::FAR_AHEAD).contains(&it.config.version))
         {
             self.committed.extend(is_committed.then_some(config.version));
             let (_, first) = self.configs.entry(config.version).or_insert((config, written));
             *first = written.min(*first);
         }
-    }
-
-    pub fn latest_config(&self) -> Option<&Config> {
-        self.committed.last().map(|version| &self.configs[version].0)
     }
 
     pub fn note(&mut self, fault: &Fault, begins: bool) {
@@ -65,7 +66,8 @@ impl Witness {
         }
     }
 
-    pub fn history(self) -> History {
+    pub fn history(mut self) -> History {
+        self.read_configs();
         let since_start = |time: SystemTime| time.duration_since(self.start).unwrap_or_default();
         let mut history = History::default();
         for (id, time, serves) in self.answers.try_iter() {
@@ -79,13 +81,4 @@ impl Witness {
         }));
         history
     }
-}
-
-async fn serves(member: SocketAddr) -> io::Result<bool> {
-    let socket = TcpSocket::new_v4()?;
-    socket.bind((Network::WITNESS, 0).into())?;
-    let (mut stream, mut reply) = (socket.connect(member).await?, String::new());
-    stream.write_all(b"srvr").await?;
-    stream.read_to_string(&mut reply).await?;
-    Ok(reply.contains("Mode: "))
 }

@@ -74,7 +74,7 @@ pub fn reason(panic: &(dyn Any + Send)) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{cases, cures, maintenance};
+    use crate::{cases, cures, downtime, maintenance};
 
     fn names<T>(cases: Vec<Case<T>>, wanted: &[&str]) -> Vec<String> {
         let wanted: Vec<_> = wanted.iter().map(ToString::to_string).collect();
@@ -92,7 +92,9 @@ mod tests {
     #[test]
     fn the_docs_describe_every_case() {
         let docs = include_str!("cases/mod.rs");
-        for name in [names(cases::all(), &[]), names(cures::all(), &[]), names(maintenance::all(), &[])].concat() {
+        let sides = names(downtime::all(std::time::Duration::ZERO), &[]);
+        for name in [sides, names(cases::all(), &[]), names(cures::all(), &[]), names(maintenance::all(), &[])].concat()
+        {
             assert!(docs.contains(&format!("\n//! - {}: ", name.split('-').next().unwrap())), "{name}");
         }
     }

@@ -1,7 +1,7 @@
 //! The common incidents on real servers: what the exporter says about each, and what the autopilot does about it.
 //! docs/measurements.md has the results, and `cases/mod.rs` lists the cases.
 //!
-//! Each case starts its own ensemble, by default three voters of ZooKeeper 3.9.3 with `tickTime=500`, `syncLimit=10`
+//! Each case starts its own ensemble, by default three voters of the lab's ZooKeeper with `tickTime=500`, `syncLimit=10`
 //! and `initLimit=40`. A client on each member creates up to 20 znodes a second.
 //!
 //! For the first table, a real exporter is probed every 2 s, and the fault begins midway between two probes. The
@@ -12,13 +12,14 @@
 //! The cause is judged by looking for a few phrases in the finding's text, which matches words and not meaning. Where
 //! the state is the whole cause, as with a stopped voter, describing the state counts as singling it out.
 //!
-//! `cures`, `maintenance`, `recoveries` and `quiet` describe their own methods.
+//! `cures`, `maintenance`, `recoveries`, `downtime` and `quiet` describe their own methods.
 
 mod case;
 mod cases;
 mod cause;
 mod commands;
 mod cures;
+mod downtime;
 mod expect;
 mod incident;
 mod maintenance;
@@ -44,16 +45,20 @@ use report::Outcome;
 struct Flags {
     /// Rows such as 6, or cases such as 7b or 6a-static. [default: all]
     rows: Vec<String>,
-    /// Runs only this table's cases.
+    /// Runs only this table's cases. `downtime` runs only if it is named.
     #[arg(long)]
     table: Option<Table>,
     /// Causes nothing, and counts the false findings and the stops in this many minutes of healthy ensembles.
     #[arg(long, value_name = "MINUTES", conflicts_with_all = ["rows", "table"])]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     quiet: Option<u64>,
-    /// How many cases run at once.
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
-    jobs: u8,
+    /// How many ensembles run at once. [default: 3, and 30 for `downtime`]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..))]
+    jobs: Option<u8>,
+    /// For how long `downtime` watches each incident. A shorter time is only for trying a case out.
+    #[arg(long, value_name = "MINUTES", default_value_t = downtime::WINDOW_MINUTES)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=1440))]
+    window: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -62,6 +67,7 @@ enum Table {
     Cures,
     Maintenance,
     Recoveries,
+    Downtime,
 }
 
 fn chosen<T>(cases: Vec<case::Case<T>>, own: Table, wanted: Option<Table>, rows: &[String]) -> Vec<case::Case<T>> {
@@ -69,7 +75,9 @@ fn chosen<T>(cases: Vec<case::Case<T>>, own: Table, wanted: Option<Table>, rows:
 }
 
 fn main() -> ExitCode {
-    let Flags { rows, table, quiet, jobs } = Flags::parse();
+    let Flags { rows, table, quiet, jobs, window } = Flags::parse();
+    let window = Duration::from_mins(window);
+    let sides = if table == Some(Table::Downtime) { case::select(downtime::all(window), &rows) } else { Vec::new() };
     let findings = chosen(cases::all(), Table::Findings, table, &rows);
     let cures = chosen(cures::all(), Table::Cures, table, &rows);
     let works = chosen(maintenance::all(), Table::Maintenance, table, &rows);
@@ -77,6 +85,7 @@ fn main() -> ExitCode {
     let is_known = |row: &str| {
         findings.iter().any(|it| it.is_selected_by(row))
             || cures.iter().any(|it| it.is_selected_by(row))
+            || sides.iter().any(|it| it.is_selected_by(row))
             || works.iter().chain(&outages).any(|it| it.is_selected_by(row))
     };
     if let Some(unknown) = rows.iter().find(|row| !is_known(row)) {
@@ -89,6 +98,12 @@ fn main() -> ExitCode {
         let stops = runtime.block_on(quiet::run(Duration::from_mins(minutes)));
         return ExitCode::from(u8::from(stops > 0));
     }
+    if !sides.is_empty() {
+        let outcomes = case::run(&runtime, &sides, jobs.unwrap_or(30));
+        downtime::print(&sides, &outcomes, window);
+        return ExitCode::from(u8::from(outcomes.iter().any(Result::is_err)));
+    }
+    let jobs = jobs.unwrap_or(3);
     let (named, cured) = (case::run(&runtime, &findings, jobs), case::run(&runtime, &cures, jobs));
     // Gaps between writes are measured, so each has the machine to itself.
     let (kept, recovered) = (case::run(&runtime, &works, 1), case::run(&runtime, &outages, 1));

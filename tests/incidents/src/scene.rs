@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
-use zk_lab::{Builder, Copies, Ensemble, Writer};
+use zk_lab::{Baseline, Builder, Copies, Ensemble, LIGHT_PACE, Ruok, Writer};
 
 use crate::expect::Expect;
 use crate::incident::Incident;
@@ -22,12 +22,15 @@ pub struct Scene {
     /// The exporter, and its probe before the fault.
     pub watch: Option<(Watch, Option<Probe>)>,
     pub copies: Option<Copies>,
+    pub baseline: Option<Baseline>,
     /// One for each member, which never moves to another.
     pub writers: BTreeMap<u32, Writer>,
     pub ensemble: Arc<Ensemble>,
     pub setup: Setup,
     /// When the product was started.
     pub began: Instant,
+    /// When the clients were writing, just before the fault.
+    pub ready: Instant,
     /// The roles before the fault. The followers are in the order of their ids.
     pub leader: u32,
     pub followers: Vec<u32>,
@@ -57,7 +60,7 @@ impl Scene {
             writer.await_progress().await;
         }
         scene.start_exporter().await;
-        scene
+        Self { ready: Instant::now(), ..scene }
     }
 
     /// No client writes.
@@ -69,14 +72,16 @@ impl Scene {
     }
 
     async fn new(setup: Setup, ensemble: Ensemble, members: &[u32]) -> Self {
-        let leader = ensemble.leader().await;
+        let (leader, ensemble) = (ensemble.leader().await, Arc::new(ensemble));
         Self {
             watch: None,
             copies: None,
+            baseline: setup.has_baseline.then(|| Baseline::start(&ensemble, members, Ruok::PRAVEGA)),
             writers: BTreeMap::new(),
-            ensemble: Arc::new(ensemble),
+            ensemble,
             setup,
             began: Instant::now(),
+            ready: Instant::now(),
             leader,
             followers: members.iter().copied().filter(|&id| id != leader).collect(),
             members: members.to_vec(),
@@ -102,7 +107,8 @@ impl Scene {
     }
 
     pub fn write_through(&mut self, id: u32) {
-        self.writers.insert(id, Writer::paced(&self.ensemble, &[id], PACE));
+        let pace = if self.setup.has_baseline { LIGHT_PACE } else { PACE };
+        self.writers.insert(id, Writer::paced(&self.ensemble, &[id], pace));
     }
 
     /// For an ensemble that was never sound, so that the first probe is right to have the finding.

@@ -24,6 +24,7 @@ impl Words {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product {
+    None,
     /// One exporter, with these flags.
     Exporter(&'static [&'static str]),
     /// A copy of `run` beside each member, with these flags beside those that turn every repair on.
@@ -35,11 +36,14 @@ pub struct Setup {
     pub product: Product,
     pub words: Words,
     pub is_static: bool,
+    /// Whether the members have a supervisor, probes and a budget, and the clients write seldom.
+    pub has_baseline: bool,
     /// `None` leaves the choice to `ZOOKEEPER_VERSION`.
     pub version: Option<&'static str>,
 }
 
-pub const ALL: Setup = Setup { product: Product::Exporter(&[]), words: Words::All, is_static: false, version: None };
+pub const ALL: Setup =
+    Setup { product: Product::Exporter(&[]), words: Words::All, is_static: false, has_baseline: false, version: None };
 pub const SRVR: Setup = Setup { words: Words::Srvr, ..ALL };
 
 impl Setup {

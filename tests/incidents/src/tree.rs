@@ -1,6 +1,5 @@
 //! A member's data: filling the tree, and finding the files.
 
-use std::fs;
 use std::path::PathBuf;
 
 use zk_lab::Ensemble;
@@ -33,16 +32,4 @@ pub async fn advance(ensemble: &Ensemble, count: usize) {
 
 pub fn directory(ensemble: &Ensemble, id: u32) -> PathBuf {
     ensemble.data_dir(id).join("version-2")
-}
-
-/// The files of one kind, `log` or `snapshot`, the oldest first.
-pub fn files(ensemble: &Ensemble, id: u32, kind: &str) -> Vec<PathBuf> {
-    let with_zxid = |file: fs::DirEntry| {
-        let name = file.file_name().into_string().ok()?;
-        Some((u64::from_str_radix(name.strip_prefix(kind)?.strip_prefix('.')?, 16).ok()?, file.path()))
-    };
-    let listed = fs::read_dir(directory(ensemble, id)).expect("the member has been started");
-    let mut files: Vec<_> = listed.flatten().filter_map(with_zxid).collect();
-    files.sort();
-    files.into_iter().map(|(_, path)| path).collect()
 }

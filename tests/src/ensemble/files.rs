@@ -107,19 +107,6 @@ impl Ensemble {
         self.dir.write(self.data_dir(id).join("myid"), &id.to_string());
     }
 
-    /// Adds lines to the dynamic file in force, and raises the version in its name.
-    pub(super) fn edit_config(&self, id: u32, lines: &[String], raise: u64) {
-        let path = self.conf_dir(id).join("zoo.cfg");
-        let settings = fs::read_to_string(&path).expect("the member has been started");
-        let old =
-            settings.lines().find_map(|line| line.strip_prefix("dynamicConfigFile=")).expect("it names a dynamic file");
-        let (stem, version) = old.rsplit_once('.').expect("its name has a dot");
-        let new = format!("{stem}.{:x}", u64::from_str_radix(version, 16).expect("the member has served") + raise);
-        let held = fs::read_to_string(old).expect("the dynamic file is there");
-        self.dir.write(&new, &format!("{}\n{}", held.trim_end(), lines.join("\n")));
-        self.dir.write(path, &settings.replace(old, &new));
-    }
-
     pub(super) fn renumber(&self, host: u32, id: u32) {
         let dynamic = self.conf_dir(host).join("zoo.cfg.dynamic");
         let lines = fs::read_to_string(&dynamic).expect("the config has just been written");

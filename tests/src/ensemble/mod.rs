@@ -2,6 +2,7 @@
 
 mod builder;
 mod config;
+mod damage;
 mod files;
 mod jdwp;
 mod session;
@@ -17,6 +18,7 @@ use tokio::sync::watch;
 
 pub use builder::Builder;
 pub use config::{Config, Role};
+pub use damage::Damage;
 pub use files::StoredConfig;
 pub(crate) use session::connect;
 pub use stops::Stop;
@@ -42,6 +44,8 @@ pub struct Ensemble {
 struct Member {
     process: Process,
     frozen: bool,
+    /// Whether it is meant to be down, so that no supervisor starts it.
+    is_stopped: bool,
     debugger: Option<jdwp::Debugger>,
 }
 
@@ -120,18 +124,42 @@ impl Ensemble {
 
     /// Starts a member on the data and config that it has. Kills it first if it runs, and does not wait for it to serve.
     pub fn restart(&self, id: u32) {
+        self.restart_if(id, |_| true);
+    }
+
+    /// Starts a member whose process has ended, unless it was stopped. Says whether it did.
+    pub(crate) fn restart_if_exited(&self, id: u32) -> bool {
+        self.restart_if(id, |member| member.is_some_and(|it| !it.is_stopped && !it.process.is_running()))
+    }
+
+    fn restart_if(&self, id: u32, is_due: impl FnOnce(Option<&Member>) -> bool) -> bool {
         // Under one lock, since a supervisor's thread may stop or start the same member.
         let mut members = self.members();
+        if !is_due(members.get(&id)) {
+            return false;
+        }
         members.remove(&id);
         let process = Process::start(self.command(id), &self.log_file(id));
-        members.insert(id, Member { process, frozen: false, debugger: None });
+        members.insert(id, Member { process, frozen: false, is_stopped: false, debugger: None });
         drop(members);
+        self.publish();
+        true
+    }
+
+    /// Sends SIGKILL, and returns when the process has gone. It stays stopped, as if its host were down.
+    pub fn kill(&self, id: u32) {
+        self.with_member(id, |member| {
+            member.process.kill();
+            member.is_stopped = true;
+        });
         self.publish();
     }
 
-    /// Sends SIGKILL, and returns when the process has gone.
-    pub fn kill(&self, id: u32) {
-        self.with_member(id, |member| member.process.kill());
+    /// Sends SIGKILL if the member still has this process. A supervisor starts it again.
+    pub fn crash(&self, id: u32, pid: u32) {
+        if let Some(member) = self.members().get(&id).filter(|member| member.process.id() == pid) {
+            member.process.kill();
+        }
         self.publish();
     }
 
@@ -152,20 +180,43 @@ impl Ensemble {
         self.publish();
     }
 
+    /// Freezes or thaws a member that a supervisor may have stopped. Says whether it runs.
+    pub fn try_freeze(&self, id: u32, is_frozen: bool) -> bool {
+        let runs = self.members().get_mut(&id).filter(|member| member.process.is_running()).is_some_and(|member| {
+            if is_frozen {
+                member.process.freeze()
+            } else {
+                member.process.thaw()
+            }
+            member.frozen = is_frozen;
+            true
+        });
+        self.publish();
+        runs
+    }
+
     /// Kills the member, and deletes its snapshots, transaction logs and epochs. Its id and config stay.
     pub fn wipe(&self, id: u32) {
-        self.kill(id);
-        self.remove_data(id);
+        self.damage(id, Damage::Wiped);
     }
 
     /// Whether the process exists, frozen or not.
     pub fn is_running(&self, id: u32) -> bool {
-        self.members().get(&id).is_some_and(|member| member.process.is_running())
+        self.pid(id).is_some()
+    }
+
+    pub fn pid(&self, id: u32) -> Option<u32> {
+        self.members().get(&id).filter(|member| member.process.is_running()).map(|member| member.process.id())
     }
 
     /// All that the member has logged, through every restart.
     pub fn log(&self, id: u32) -> String {
         self.with_member(id, |member| member.process.log())
+    }
+
+    /// For [`crate::keep_logs`], each under the name `PREFIX-ID`.
+    pub fn logs(&self, ids: &[u32], prefix: &str) -> Vec<(String, String)> {
+        ids.iter().map(|&id| (format!("{prefix}-{id}"), self.log(id))).collect()
     }
 
     pub fn usage(&self, id: u32) -> Usage {

@@ -36,6 +36,9 @@ impl Ensemble {
         if self.is_running(id) {
             let serving = self.live().into_iter().filter(|&id| self.ask(id, "srvr").contains("Mode: ")).collect();
             self.stops.lock().unwrap_or_else(PoisonError::into_inner).push(Stop { id, serving });
+        }
+        // One that has exited must not be started again by its supervisor either.
+        if self.members().contains_key(&id) {
             self.kill(id);
         }
     }

@@ -1,12 +1,16 @@
 //! Hanging one thread of a member.
 
 use std::net::SocketAddr;
+use std::time::Duration;
+
+use tokio::time::timeout;
 
 use super::Ensemble;
 use super::jdwp::Debugger;
 use crate::{eventually, eventually_ok};
 
 const DEBUG_PORT: u16 = 5005;
+const SUSPENDING_TIME: Duration = Duration::from_secs(10);
 
 impl Ensemble {
     /// Suspends each thread whose name starts with `prefix`, such as `SyncThread`, `ProcessThread` or
@@ -20,6 +24,23 @@ impl Ensemble {
     /// Like [`Ensemble::suspend`], at a moment when the thread is in this method. `force0` is an fsync.
     pub async fn suspend_in(&self, id: u32, prefix: &str, method: &str) {
         self.suspend_at(id, prefix, Some(method)).await;
+    }
+
+    /// Like [`Ensemble::suspend`], on a member that may be down or frozen, or lack such a thread. Says whether it did.
+    pub async fn try_suspend(&self, id: u32, prefix: &str) -> bool {
+        let Some(pid) = self.pid(id).filter(|_| self.live().contains(&id)) else { return false };
+        let mut debugger = self.with_member(id, |member| member.debugger.take());
+        let suspending = async {
+            let debugger = match &mut debugger {
+                Some(debugger) => debugger,
+                None => debugger.insert(Debugger::attach(self.debug_address(id)).await?),
+            };
+            debugger.suspend(prefix, None).await
+        };
+        let has_suspended = matches!(timeout(SUSPENDING_TIME, suspending).await, Ok(Ok(1..)));
+        // Another call may have attached meanwhile, and to replace its debugger would end its hang.
+        self.with_member(id, |it| it.debugger = it.debugger.take().or(debugger.filter(|_| it.process.id() == pid)));
+        has_suspended
     }
 
     async fn suspend_at(&self, id: u32, prefix: &str, method: Option<&str>) {
@@ -42,8 +63,7 @@ impl Ensemble {
 
     /// Lets every suspended thread of the member go on. The agent does so as soon as it sees the debugger leave.
     pub fn resume(&self, id: u32) {
-        let debugger = self.with_member(id, |member| member.debugger.take());
-        assert!(debugger.is_some(), "member {id} has no suspended thread");
+        self.with_member(id, |member| member.debugger = None);
     }
 
     /// The JVM's flag. Whoever reaches the agent can run code, so it listens on the member's own address alone.

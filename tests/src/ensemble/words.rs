@@ -3,18 +3,31 @@
 use std::time::Duration;
 
 use futures::future::join_all;
+use tokio::net::TcpSocket;
 use tokio::time::timeout;
 
 use super::{CLIENT_PORT, Config, Ensemble};
-use crate::eventually_ok;
 use crate::http::exchange;
+use crate::{Network, eventually_ok};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Ensemble {
     /// The reply, or `None` if the member is down or silent.
     pub async fn word(&self, id: u32, word: &str) -> Option<String> {
-        let reply = timeout(TIMEOUT, exchange((self.subnet.ip(id), CLIENT_PORT).into(), word)).await;
+        self.word_within(id, word, TIMEOUT).await
+    }
+
+    /// Like [`Ensemble::word`]. On hosts it asks from an address that no partition cuts off.
+    pub async fn word_within(&self, id: u32, word: &str, limit: Duration) -> Option<String> {
+        let asking = async {
+            let socket = TcpSocket::new_v4()?;
+            if self.is_on_hosts() {
+                socket.bind((Network::WITNESS, 0).into())?;
+            }
+            exchange(socket.connect((self.subnet.ip(id), CLIENT_PORT).into()).await?, word).await
+        };
+        let reply = timeout(limit, asking).await;
         reply.ok()?.ok().filter(|reply| !reply.is_empty())
     }
 

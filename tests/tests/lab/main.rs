@@ -3,6 +3,7 @@
 mod alerts;
 mod audit;
 mod autopilot;
+mod baseline;
 mod cli;
 mod cluster;
 mod completions;

@@ -5,55 +5,55 @@ use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpSocket, TcpStream};
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use zk_lab::Builder;
 
 use crate::expect::Expect;
-use crate::report::Outcome;
+use crate::incident::Incident;
 use crate::scene::Scene;
-use crate::setup::ALL;
+use crate::setup::Setup;
 use crate::signs;
 
 const LIMIT: usize = 10;
 const RETRY: Duration = Duration::from_millis(100);
 
-pub async fn another_host_leaks() -> Outcome {
-    leak_from(Ipv4Addr::new(127, 0, 0, 2)).await
+pub async fn another_host_leaks(setup: Setup) -> Incident {
+    leak_from(setup, Ipv4Addr::new(127, 0, 0, 2)).await
 }
 
-pub async fn our_host_leaks() -> Outcome {
-    leak_from(Ipv4Addr::LOCALHOST).await
+pub async fn our_host_leaks(setup: Setup) -> Incident {
+    leak_from(setup, Ipv4Addr::LOCALHOST).await
 }
 
-async fn leak_from(host: Ipv4Addr) -> Outcome {
+async fn leak_from(setup: Setup, host: Ipv4Addr) -> Incident {
     // A connection without a session is closed after ten seconds otherwise.
     let patient = |builder: Builder| builder.property("zookeeper.nio.sessionlessCnxnTimeout", "600000");
-    let scene = Scene::start(ALL, |it| patient(it).setting("maxClientCnxns", &LIMIT.to_string())).await;
+    let scene = Scene::start(setup, |it| patient(it).setting("maxClientCnxns", &LIMIT.to_string())).await;
     let member = scene.followers[0];
     let server = scene.ensemble.address(member).parse().expect("the lab's addresses are numeric");
     let mut leaked = Vec::new();
     for _ in 0..LIMIT {
         leaked.extend(connect(host, server).await);
     }
-    let mut is_turned_away = async || {
-        let Some(mut stream) = connect(host, server).await else { return true };
-        let is_closed = timeout(RETRY, stream.read_u8()).await.is_ok();
-        leaked.extend((!is_closed).then_some(stream));
-        is_closed
-    };
-    let sign = signs::first("a connection to be turned away", &mut is_turned_away).await;
+    let sign = signs::first("a connection to be turned away", async || leak(host, server, &mut leaked).await).await;
     assert!(scene.ensemble.log(member).contains("Too many connections"), "it was closed for another reason");
-    let keep_trying = async {
+    let mut leaking = JoinSet::<()>::new();
+    leaking.spawn(async move {
         loop {
-            is_turned_away().await;
+            leak(host, server, &mut leaked).await;
             sleep(RETRY).await;
         }
-    };
-    let incident = scene.shows(sign, Expect::new("connections_rejected", &["maxclientcnxns"]).on(&[member]));
-    tokio::select! {
-        outcome = incident.judge() => outcome,
-        never = keep_trying => never,
-    }
+    });
+    scene.keeping(leaking).shows(sign, Expect::new("connections_rejected", &["maxclientcnxns"]).on(&[member]))
+}
+
+/// Opens one more connection, and says whether it was turned away.
+async fn leak(from: Ipv4Addr, to: SocketAddr, leaked: &mut Vec<TcpStream>) -> bool {
+    let Some(mut stream) = connect(from, to).await else { return true };
+    let is_closed = timeout(RETRY, stream.read_u8()).await.is_ok();
+    leaked.extend((!is_closed).then_some(stream));
+    is_closed
 }
 
 /// The member's reset can arrive before the call has returned.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use zk_lab::{Ensemble, Role};
+use zk_lab::{Damage, Ensemble};
 
 use crate::expect::Expect;
 use crate::incident::Incident;
@@ -10,18 +10,10 @@ use crate::scene::{Scene, THREE};
 use crate::setup::Setup;
 use crate::signs;
 
-/// Nine epochs, so that no zxid of the run passes it.
-const FAR_AHEAD: u64 = 9 << 32;
-
-/// The member then demands a quorum of the proposal's voters too, and they do not exist.
 pub async fn leftover_proposal(setup: Setup) -> Incident {
     let scene = Scene::three(setup).await;
     let (ensemble, member) = (&scene.ensemble, scene.followers[0]);
-    let version = ensemble.committed().await.version + 1;
-    ensemble.kill(member);
-    let lines = [member, 8, 9].map(|id| ensemble.server_line(id, Role::Voter)).join("\n");
-    fs::write(ensemble.conf_dir(member).join("zoo.cfg.dynamic.next"), format!("{lines}\nversion={version:x}\n"))
-        .expect("cannot write the proposal");
+    ensemble.damage(member, Damage::NextFile);
     ensemble.restart(member);
     let sign = signs::not_serving(ensemble, &[member]).await;
     scene.shows(sign, Expect::new("member_stranded", &[".next"]).on(&[member]))
@@ -30,17 +22,18 @@ pub async fn leftover_proposal(setup: Setup) -> Incident {
 pub async fn extra_line(setup: Setup) -> Incident {
     let scene = Scene::three(setup).await;
     let (ensemble, member) = (&scene.ensemble, scene.followers[0]);
-    ensemble.start_edited(member, &[ensemble.server_line(9, Role::Observer)], 0);
+    ensemble.damage(member, Damage::ExtraLine);
+    ensemble.restart(member);
     let has_the_line = async || ensemble.config(member).await.is_some_and(|held| held.observers == [9]);
     let sign = signs::lasting("the follower to serve with another config", has_the_line).await;
     scene.shows(sign, Expect::new("config_divergent", &["config"]).including(&[member]))
 }
 
-/// The leader turns away a follower whose config is newer than its own.
 pub async fn higher_version(setup: Setup) -> Incident {
     let scene = Scene::three(setup).await;
     let member = scene.followers[0];
-    scene.ensemble.start_edited(member, &[], FAR_AHEAD);
+    scene.ensemble.damage(member, Damage::HigherVersion);
+    scene.ensemble.restart(member);
     let sign = signs::not_serving(&scene.ensemble, &[member]).await;
     scene.shows(sign, Expect::new("member_stranded", &["higher version"]).on(&[member]))
 }
@@ -65,8 +58,8 @@ pub async fn unlisted(setup: Setup) -> Incident {
 pub async fn restored(setup: Setup) -> Incident {
     let scene = Scene::three(setup).await;
     let ensemble = &scene.ensemble;
-    THREE.into_iter().for_each(|id| ensemble.kill(id));
-    THREE.into_iter().for_each(|id| ensemble.start_edited(id, &[], FAR_AHEAD));
+    THREE.into_iter().for_each(|id| ensemble.damage(id, Damage::HigherVersion));
+    THREE.into_iter().for_each(|id| ensemble.restart(id));
     let sign = signs::first("a config version above the leader's zxid", async || {
         let leader = ensemble.leader().await;
         ensemble.config(leader).await.zip(ensemble.zxid(leader).await).is_some_and(|(it, zxid)| it.version > zxid)

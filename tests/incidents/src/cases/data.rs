@@ -17,8 +17,7 @@ async fn has(ensemble: &Ensemble, id: u32, path: &str) -> bool {
 
 /// The leader knows the zxid at which the other tree ends, so it sends only what came after.
 pub async fn another_tree(setup: Setup) -> Incident {
-    let builder =
-        || setup.builder().setting("forceSnapshotSync", "false").property("zookeeper.digest.enabled", "false");
+    let builder = || setup.builder().property("zookeeper.digest.enabled", "false");
     let (ensemble, other) = tokio::join!(builder().start(), builder().voters(1).start());
     tree::fill(&other, "/other", 20).await;
     other.kill(1);

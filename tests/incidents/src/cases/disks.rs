@@ -1,15 +1,15 @@
 //! A full disk, and damaged files.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 
-use zk_lab::{Ensemble, Mount};
+use zk_lab::{Damage, Mount};
 
 use crate::expect::Expect;
 use crate::incident::Incident;
 use crate::scene::{Scene, THREE};
 use crate::setup::Setup;
-use crate::{signs, tree};
+use crate::signs;
 
 /// The follower does not exit. It leaves the quorum at its next write and joins again, several times a second.
 pub async fn full(setup: Setup) -> Incident {
@@ -33,33 +33,22 @@ pub async fn full(setup: Setup) -> Incident {
 }
 
 pub async fn damaged_log(setup: Setup) -> Incident {
-    damaged(setup, "invalid magic number", |ensemble, id| zero(ensemble, id, "log")).await
+    damaged(setup, "invalid magic number", Damage::ZeroedLogs).await
 }
 
 pub async fn damaged_snapshots(setup: Setup) -> Incident {
-    damaged(setup, "Unable to load database on disk", |ensemble, id| zero(ensemble, id, "snapshot")).await
+    damaged(setup, "Unable to load database on disk", Damage::ZeroedSnapshots).await
 }
 
 pub async fn damaged_epoch(setup: Setup) -> Incident {
-    damaged(setup, "Found null in", |ensemble, id| {
-        fs::write(tree::directory(ensemble, id).join("currentEpoch"), "").expect("cannot cut the file");
-    })
-    .await
+    damaged(setup, "Found null in", Damage::EmptyEpoch).await
 }
 
-async fn damaged(setup: Setup, logged: &str, damage: fn(&Ensemble, u32)) -> Incident {
+async fn damaged(setup: Setup, logged: &str, damage: Damage) -> Incident {
     let scene = Scene::three(setup).await;
     let member = scene.followers[0];
-    scene.ensemble.kill(member);
-    damage(&scene.ensemble, member);
+    scene.ensemble.damage(member, damage);
     scene.ensemble.restart(member);
     let sign = signs::exits(&scene.ensemble, member, logged).await;
     scene.shows(sign, Expect::new("member_down", &["damaged", "corrupt", "snapshot or epoch file"]).on(&[member]))
-}
-
-fn zero(ensemble: &Ensemble, id: u32, kind: &str) {
-    for file in tree::files(ensemble, id, kind) {
-        let length = file.metadata().expect("the file was just listed").len();
-        fs::write(file, vec![0; length as usize]).expect("cannot zero the file");
-    }
 }

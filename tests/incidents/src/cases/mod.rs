@@ -1,7 +1,7 @@
 //! The faults, and the first table. Each causes one fault, waits for its sign, and says what the exporter should find.
 //!
 //! To add a case, write a function here that causes the fault, waits for a sign from `signs.rs` and passes it to
-//! `Scene::shows`. Add it to the lists here and in `cures/mod.rs`, and to this comment, which a test checks.
+//! `Scene::shows`. Add it to the lists here, in `cures` and in `downtime`, and to this comment.
 //!
 //! Each case of rows 6 to 8, except the canary's, also runs as `-srvr`, with only `srvr` on the whitelist. A case with
 //! no expected finding is only in the second table. Threads are hung through a debug agent. Rows 1 and 19 happen on
@@ -49,7 +49,7 @@
 //! - 12c: A follower restarts on a static list of itself and two absent voters. Sign: It starts and does not serve.
 //! - 13a: A stopped follower's dynamic file gets another line. Sign: Its `conf` has the line. Expected:
 //!   `config_divergent`.
-//! - 13b: That file's version is raised by nine epochs. Sign: It starts and does not serve. Expected:
+//! - 13b: That file's version is raised by 900 epochs. Sign: It starts and does not serve. Expected:
 //!   `member_stranded`.
 //! - 14a: Three members start on differing dynamic files. Sign: `conf` has one voter. Expected: `member_not_voting`.
 //! - 14b: A follower is killed. Sign: Its port refuses. Expected: `member_down`.
@@ -67,7 +67,7 @@
 //! - 19a: Two of three are stopped. Sign: Writes stop. Expected: `quorum_lost`.
 //! - 19b: Two of three are removed, and the first starts on its old files. Sign: It exits: "not in the peer list".
 //!   Expected: `member_down`.
-//! - 20: Every member's config version is raised by nine epochs. Sign: The version is above the leader's zxid.
+//! - 20: Every member's config version is raised by 900 epochs. Sign: The version is above the leader's zxid.
 //!   Expected: `config_version_ahead`.
 //! - 21a: Another address uses up its `maxClientCnxns`. Sign: Its connections are closed at once. Expected:
 //!   `connections_rejected`.
@@ -96,15 +96,15 @@
 //! - 2c: A static ensemble on hosts goes from three to five and back, by the commands that `plan` prints.
 //! - 2d: The same in a StatefulSet, by the steps that the guard's refusals give.
 
-mod clients;
+pub mod clients;
 pub mod configs;
 pub mod data;
 pub mod disks;
 pub mod membership;
 pub mod peers;
-mod risks;
+pub mod risks;
 pub mod stalls;
-mod stops;
+pub mod stops;
 
 use crate::case::{Case, cases};
 use crate::incident::named;
@@ -161,10 +161,10 @@ pub fn all() -> Vec<Case<Outcome>> {
         "19a" "Three to one, with no guard" named(membership::scaled_to_one(ALL));
         "19b" "Three, one, three on the old volumes, in order" named(membership::stuck_on_the_way_up(ALL));
         "20" "Old data is restored beside newer config files" named(configs::restored(ALL));
-        "21a" "Another host is at `maxClientCnxns`" clients::another_host_leaks();
-        "21b" "The exporter's host is at `maxClientCnxns`" clients::our_host_leaks();
+        "21a" "Another host is at `maxClientCnxns`" named(clients::another_host_leaks(ALL));
+        "21b" "The exporter's host is at `maxClientCnxns`" named(clients::our_host_leaks(ALL));
         "22a" "A tree too large for `initLimit`, beforehand" risks::tree_too_large();
-        "22b" "A sync cannot finish in `initLimit`" risks::sync_never_finishes();
+        "22b" "A sync cannot finish in `initLimit`" named(risks::sync_never_finishes(ALL));
         "22c" "A packet near `jute.maxbuffer`" risks::large_packet();
         "22d" "A slow fsync" risks::slow_fsync();
         "23a" "A certificate is about to expire" risks::short_certificate();

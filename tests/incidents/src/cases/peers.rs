@@ -8,7 +8,7 @@ use zk_lab::{Builder, Mount};
 use crate::expect::Expect;
 use crate::incident::Incident;
 use crate::scene::{Scene, THREE};
-use crate::setup::Setup;
+use crate::setup::{Product, Setup};
 use crate::signs;
 
 const ELECTION_PORT: u16 = 3888;
@@ -17,22 +17,24 @@ const BLOCKED: &[&str] = &["election port", "election and quorum port"];
 pub async fn name_does_not_resolve(setup: Setup) -> Incident {
     // The process has one /etc/hosts.
     static HOSTS_FILE: Mutex<()> = Mutex::const_new(());
-    let turn = HOSTS_FILE.lock().await;
+    let has_product = setup.product != Product::None;
+    let turn = if has_product { Some(HOSTS_FILE.lock().await) } else { None };
     let ensemble = setup.builder().named(|id| format!("zk-{id}.incident.test")).start().await;
     let names = fs::read_to_string(ensemble.hosts_file()).expect("the lab has written it");
     // The product resolves what the members do, and asks no DNS server either.
-    let (sources, hosts) = (Mount::over("/etc/nsswitch.conf", "hosts: files\n"), Mount::over("/etc/hosts", &names));
+    let mounts =
+        has_product.then(|| (Mount::over("/etc/hosts", &names), Mount::over("/etc/nsswitch.conf", "hosts: files\n")));
     let scene = Scene::around(setup, ensemble, &THREE).await;
     let (lost, member) = (scene.ensemble.host(scene.leader), scene.followers[0]);
 
     let rest: String = names.split_inclusive('\n').filter(|line| !line.contains(&lost)).collect();
-    for file in [hosts.path(), &scene.ensemble.hosts_file()] {
+    for file in mounts.iter().map(|(hosts, _)| hosts.path()).chain([&*scene.ensemble.hosts_file()]) {
         fs::write(file, &rest).expect("cannot take the name away");
     }
     // A running member keeps the addresses that it has.
     scene.ensemble.restart(member);
     let sign = signs::not_serving(&scene.ensemble, &[member]).await;
-    scene.keeping((hosts, sources, turn)).shows(sign, Expect::new("member_stranded", &["resolve"]).on(&[member]))
+    scene.keeping((mounts, turn)).shows(sign, Expect::new("member_stranded", &["resolve"]).on(&[member]))
 }
 
 /// A blocked election port does no harm until a member needs an election.

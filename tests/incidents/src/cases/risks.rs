@@ -7,23 +7,25 @@ use zk_lab::Authority;
 
 use crate::commands::{warns, warns_with};
 use crate::expect::Expect;
+use crate::incident::Incident;
 use crate::report::Outcome;
 use crate::scene::{Scene, THREE};
-use crate::setup::ALL;
+use crate::setup::{ALL, Setup};
 use crate::{signs, tree};
 
 /// Each log is padded to the default of 64 MiB. The padding is a hole, so the run needs no such disk.
 pub async fn logs_pile_up() -> Outcome {
     let scene = Scene::start(ALL, |it| it.setting("snapCount", "10").property("zookeeper.preAllocSize", "65536")).await;
-    let has_many = |&id: &u32| tree::files(&scene.ensemble, id, "log").len() >= 50;
+    let has_many = |&id: &u32| scene.ensemble.data_files(id, "log").len() >= 50;
     signs::first("50 logs on each member", async || THREE.iter().all(has_many)).await;
     warns(&scene, "logs_not_purged", &THREE, &["autopurge"])
 }
 
 /// A sync may take 0.2 s, which is enough while the tree is empty.
-async fn tight_limit() -> Scene {
+async fn tight_limit(setup: Setup) -> Scene {
     let limits = [("tickTime", "100"), ("initLimit", "2"), ("syncLimit", "100"), ("maxSessionTimeout", "10000")];
-    Scene::start(ALL, |it| limits.iter().fold(it.heap_megabytes(384), |it, (key, value)| it.setting(key, value))).await
+    Scene::start(setup, |it| limits.iter().fold(it.heap_megabytes(384), |it, (key, value)| it.setting(key, value)))
+        .await
 }
 
 async fn outgrow(scene: &Scene) {
@@ -41,7 +43,7 @@ async fn fail_to_sync(scene: &Scene, id: u32) -> Instant {
 }
 
 pub async fn tree_too_large() -> Outcome {
-    let scene = tight_limit().await;
+    let scene = tight_limit(ALL).await;
     // The first sync of a cold JVM is slow too, and the warning must come of the tree.
     for id in THREE {
         scene.ensemble.word(id, "srst").await.expect("cannot reset the statistics");
@@ -57,12 +59,12 @@ pub async fn tree_too_large() -> Outcome {
     outcome
 }
 
-pub async fn sync_never_finishes() -> Outcome {
-    let scene = tight_limit().await;
+pub async fn sync_never_finishes(setup: Setup) -> Incident {
+    let scene = tight_limit(setup).await;
     outgrow(&scene).await;
     let member = scene.followers[0];
     let sign = fail_to_sync(&scene, member).await;
-    scene.shows(sign, Expect::new("member_stranded", &["initlimit"]).on(&[member])).judge().await
+    scene.shows(sign, Expect::new("member_stranded", &["initlimit"]).on(&[member]))
 }
 
 pub async fn large_packet() -> Outcome {

@@ -10,7 +10,7 @@ use crate::incident::Incident;
 use crate::report::Outcome;
 use crate::scene::{Scene, THREE};
 use crate::setup::{ALL, Product, Setup};
-use crate::{signs, tree};
+use crate::signs;
 
 const PROCESS_THREAD: &[&str] = &["processthread", "request thread"];
 const COMMIT_THREAD: &[&str] = &["commitprocessor", "commit thread", "applies no"];
@@ -71,7 +71,7 @@ pub async fn follower_applies_nothing(setup: Setup) -> Incident {
 /// The other two are a quorum, so no client notices. The sign is a log file that stands still while writes commit.
 async fn hang_log(scene: &Scene, id: u32) -> Instant {
     scene.ensemble.suspend(id, "SyncThread").await;
-    let written = || tree::files(&scene.ensemble, id, "log").last()?.metadata().ok()?.modified().ok();
+    let written = || scene.ensemble.data_files(id, "log").last()?.metadata().ok()?.modified().ok();
     let mut last = written();
     let what = format!("the log of member {id} to stand still");
     let sign = signs::lasting(&what, async || std::mem::replace(&mut last, written()) == last).await;

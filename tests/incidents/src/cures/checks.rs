@@ -77,8 +77,8 @@ pub fn conclude(scene: &Scene, mut outcome: Outcome, result: Result<(), Failure>
         outcome.notes.push(why);
     }
     for &id in &scene.members {
-        outcome.logs.push((format!("copy-{id}.log"), scene.copies().of(id).log()));
-        outcome.logs.push((format!("member-{id}.log"), scene.ensemble.log(id)));
+        outcome.logs.push((format!("copy-{id}"), scene.copies().of(id).log()));
+        outcome.logs.push((format!("member-{id}"), scene.ensemble.log(id)));
     }
     outcome
 }

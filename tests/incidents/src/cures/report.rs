@@ -1,7 +1,6 @@
 //! What the copies did about each case, as a Markdown table.
 
 use std::time::Duration;
-use std::{env, fs, process};
 
 use super::{ALLOWANCE, TIMERS};
 use crate::case::{Case, Row};
@@ -79,13 +78,8 @@ impl Row for Outcome {
 impl Outcome {
     /// Writes those of a case that has missed its target, and says where.
     fn keep_logs(&self, case: &str) -> Option<String> {
-        if matches!(self.verdict, Verdict::Cured | Verdict::LeftAlone) || self.logs.is_empty() {
-            return None;
-        }
-        let directory = env::temp_dir().join(format!("zk-incidents-{}/{case}", process::id()));
-        let kept = fs::create_dir_all(&directory)
-            .and_then(|()| self.logs.iter().try_for_each(|(name, log)| fs::write(directory.join(name), log)));
-        Some(kept.map_or_else(|error| format!("no logs: {error}"), |()| format!("logs in {}", directory.display())))
+        let is_met = matches!(self.verdict, Verdict::Cured | Verdict::LeftAlone);
+        (!is_met && !self.logs.is_empty()).then(|| zk_lab::keep_logs(case, &self.logs))
     }
 }
 

@@ -18,7 +18,7 @@ const PORT_POLL: Duration = Duration::from_millis(2);
 /// `deadAfter` keeps its default, and `initLimit` allows three minutes, as an operator of a large tree would have it.
 async fn patient(setup: Setup) -> (Scene, u32) {
     let setup = Setup { product: Product::Copies(&TIMERS[..1]), ..setup };
-    let scene = Scene::start(setup, |builder| builder.setting("initLimit", "360")).await;
+    let scene = Scene::start(setup, |builder| builder.setting("initLimit", "360").syncs_by_snapshot()).await;
     let member = scene.followers[0];
     (scene, member)
 }

@@ -8,7 +8,6 @@ use super::checks::{conclude, no_command, serving, writes_kept};
 use super::report::{Failure, Outcome, Verdict};
 use crate::incident::Incident;
 use crate::scene::Scene;
-use crate::tree;
 
 /// One line in the log of a faulty member's copy must have all of `cause`.
 pub async fn left_alone(incident: impl Future<Output = Incident>, cause: &[&str]) -> Outcome {
@@ -52,7 +51,7 @@ pub async fn survivor_untouched(incident: impl Future<Output = Incident>) -> Out
 }
 
 fn data(scene: &Scene, id: u32) -> BTreeMap<PathBuf, Vec<u8>> {
-    let files = ["log", "snapshot"].into_iter().flat_map(|kind| tree::files(&scene.ensemble, id, kind));
+    let files = ["log", "snapshot"].into_iter().flat_map(|kind| scene.ensemble.data_files(id, kind));
     files.map(|path| (path.clone(), fs::read(path).expect("the file was just listed"))).collect()
 }
 

@@ -11,9 +11,9 @@ use crate::scene::THREE;
 const ROLLS: usize = 10;
 const LONGEST_GAP: Duration = Duration::from_millis(1500);
 
-/// The first release that loses no write by itself when members restart in turn, so it needs no setting against that.
+/// The first release that loses no write by itself when members restart in turn.
 pub fn members() -> Builder {
-    Ensemble::builder().static_list().version("3.9.4").setting("forceSnapshotSync", "false")
+    Ensemble::builder().static_list().version("3.9.4")
 }
 
 async fn epoch(ensemble: &Ensemble) -> u64 {

@@ -70,12 +70,12 @@ async fn epoch(ensemble: &Ensemble) -> u64 {
 
 /// ZooKeeper's own purge runs once an hour at most, which would let a long run fill the disk.
 async fn purge(ensemble: &Ensemble, end: time::Instant) -> Work {
-    let snapshots = || THREE.iter().map(|&id| tree::files(ensemble, id, "snapshot").len()).sum::<usize>();
+    let snapshots = || THREE.iter().map(|&id| ensemble.data_files(id, "snapshot").len()).sum::<usize>();
     let (at_first, mut purged) = (snapshots(), 0);
     while time::Instant::now() < end {
         time::sleep_until(end.min(time::Instant::now() + PURGE_EVERY)).await;
         for (id, kind) in THREE.into_iter().flat_map(|id| [(id, "log"), (id, "snapshot")]) {
-            for file in tree::files(ensemble, id, kind).iter().rev().skip(KEPT_FILES) {
+            for file in ensemble.data_files(id, kind).iter().rev().skip(KEPT_FILES) {
                 fs::remove_file(file).expect("cannot remove an old file");
                 purged += usize::from(kind == "snapshot");
             }

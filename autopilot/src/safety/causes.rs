@@ -39,13 +39,29 @@ fn needs_person(situation: Situation<'_>, target: &Managed<'_>, is_failing: bool
         let why = "its data differs from the leader's, and too few hold the leader's for a rebuild. Compare the sides; \
                    if the leader's is wrong, restart the leader, and its rebuild is proposed once another leads";
         return (has_other_data(situation, target) && !others_are_trusted_quorum(situation, target))
-            .then(|| why.to_owned());
+            .then(|| why.to_owned())
+            .or_else(|| keeps_another_out(situation, target));
     }
     if is_failing && is_ahead(situation, target) && !target.id.is_some_and(|id| situation.tracker.is_foreign(id)) {
         return dispute(situation, target);
     }
     let obstacle = target.local()?.obstacles().find(|obstacle| obstacle.kind.has_no_cure())?;
     Some(format!("it cannot start. {}", obstacle.message.trim_end_matches('.')))
+}
+
+/// A member joins once a quorum has told it of the leader. The one that does not is needed for that very quorum, so no
+/// repair may restart it, and restarting the other is in vain.
+fn keeps_another_out(situation: Situation<'_>, target: &Managed<'_>) -> Option<String> {
+    let since = target.local().and(situation.tracker.local.ignores_votes_since())?;
+    let stranded = situation.assessment.members.iter().find(|member| member.standing == Standing::NotServing)?;
+    let is_cause =
+        situation.now >= since + situation.policy.hung_timer() && !others_are_trusted_quorum(situation, target);
+    is_cause.then(|| {
+        format!(
+            "it serves and takes no votes, so {} cannot join. Restart it, which stops writes until it is back",
+            stranded.label()
+        )
+    })
 }
 
 /// A clause that names the cause and its cure.

@@ -16,6 +16,7 @@ pub struct LocalHistory {
     failure: Option<Wait>,
     /// It outlasts a gap in observation, since the files' own times would show a change.
     unchanged: Option<(String, Instant)>,
+    ignores_votes_since: Option<Instant>,
     /// With which it last served, or else that of a leader.
     version: Option<String>,
     /// The lines of a `.next` file, and the process that has read them.
@@ -34,6 +35,8 @@ impl LocalHistory {
             local.expect_snapshots_of(assessment.snapshot_size().unwrap_or(0));
             let serves = member.is_some_and(|member| member.role.is_some());
             self.recall_next_file(local, serves);
+            let ignores_votes = local.sockets().is_some_and(|sockets| sockets.ignores_votes);
+            self.ignores_votes_since = ignores_votes.then(|| self.ignores_votes_since.unwrap_or(now));
             // One that has been started may yet join, however old its files are. One that cannot start is started often.
             let is_new = local.process.as_ref().is_some_and(|process| {
                 self.last.as_ref().and_then(|last| last.process.as_ref()).is_none_or(|last| last.uid != process.uid)
@@ -66,6 +69,11 @@ impl LocalHistory {
 
     pub fn failure(&self) -> Option<&Wait> {
         self.failure.as_ref()
+    }
+
+    /// Since when every look has found votes waiting at its election port, or that port closed.
+    pub fn ignores_votes_since(&self) -> Option<Instant> {
+        self.ignores_votes_since
     }
 
     /// Since when it has not served or been started, and none of its files has changed.

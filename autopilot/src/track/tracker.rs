@@ -49,6 +49,8 @@ pub struct Tracker {
     pub local: LocalHistory,
     /// The highest zxid of the last probe, and whether that probe showed a write to commit.
     writes: (Option<Zxid>, bool),
+    /// That of the last leader that was seen.
+    epoch: Option<u64>,
     pub cluster_size: Option<ClusterSize>,
     /// By the step that they hold back, or `None` for those that hold back all.
     backoffs: BTreeMap<Option<(&'static str, ServerId)>, Wait>,
@@ -97,6 +99,10 @@ impl Tracker {
         self.members.observe(assessment, members, &processes, now);
         self.hangs.observe(assessment, &processes, self.local.member(), now);
         let head = assessment.leading_member().and_then(|leader| leader.zxid);
+        // Sessions that failed under the last leader say nothing of this one, and a stopped member may await the next.
+        if head.is_some_and(|head| self.epoch.replace(head.epoch()) != Some(head.epoch())) {
+            self.backoffs.remove(&None);
+        }
         let has_moved = self.writes.0.zip(head).is_some_and(|(last, head)| last.epoch() == head.epoch() && last < head);
         let is_proven = has_moved || assessment.canary.as_ref().is_some_and(Canary::any_committed);
         self.writes = (head, assessment.quorum == Quorum::Held && is_proven);
@@ -144,7 +150,8 @@ impl Tracker {
         }
     }
 
-    /// Holds `step`, or every step, back until `wait` is due, or the config changes.
+    /// Holds `step`, or every step, back until `wait` is due, or the config changes. An election also ends
+    /// a wait that holds back every step.
     pub fn back_off(&mut self, step: Option<&Draft>, wait: Wait) {
         self.backoffs.insert(step.map(|step| (step.kind.name, step.id)), wait);
     }

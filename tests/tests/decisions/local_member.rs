@@ -1,6 +1,6 @@
 //! What a copy of `run` concludes from its member's files and process.
 
-use zk_autopilot::layers::model::{ConfigFiles, LocalMember, OwnStop, Room, ServerProcess};
+use zk_autopilot::layers::model::{ConfigFiles, LocalMember, OwnStop, Room, ServerProcess, Sockets};
 use zk_exporter::discover::Target;
 use zk_exporter::probe::{Probe, Word};
 
@@ -68,5 +68,38 @@ fn a_next_file_counts_only_above_the_version_in_force() {
         let mut files = ConfigFiles::default();
         (files.config, files.next) = (lines(5), lines(next));
         assert_eq!(files.heeded_next().is_some(), is_heeded);
+    }
+}
+
+#[test]
+fn the_pause_after_a_failed_session_ends_with_the_next_election() {
+    let mut story = Story::new(Sketch::new(&[1, 2, 3], &[]).with(Down, &[3]), listed(&[1, 2, 3], &[], &[]));
+    let local = story.local.insert(third());
+    (local.own_stop, local.room) = (Some(OwnStop::default()), Room::Enough);
+    local.data.get_or_insert_default().is_empty = true;
+    story.look().unwrap();
+    story.fail_session(300);
+    assert_eq!(story.run(60), "step_failed");
+    story.world.epoch += 1;
+    assert_eq!(story.look().map(|step| step.kind.name), Ok("start"));
+}
+
+#[test]
+fn a_member_that_serves_and_takes_no_votes_is_named_where_it_keeps_another_out() {
+    let wait_after = |seconds, voters: &[i64], stranded: &[i64]| {
+        let mut story = Story::new(Sketch::new(voters, &[]).with(Stranded, stranded), listed(voters, &[], &[]));
+        let (local, mut sockets) = (story.local.insert(third()), Sockets::default());
+        sockets.ignores_votes = true;
+        (local.process, local.room) = (Some(ServerProcess::new("deaf".into(), Some(sockets))), Room::Enough);
+        story.run(seconds);
+        story.look().unwrap_err()
+    };
+    let wait = wait_after(30, &[1, 2, 3], &[2]);
+    assert_eq!(wait.reason.name, "needs_person");
+    assert!(wait.message.contains("takes no votes, so server 2"), "{}", wait.message);
+    for wait in
+        [wait_after(25, &[1, 2, 3], &[2]), wait_after(30, &[1, 2, 3], &[]), wait_after(30, &[1, 2, 3, 4, 5], &[2])]
+    {
+        assert_ne!(wait.reason.name, "needs_person");
     }
 }

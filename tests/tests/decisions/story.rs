@@ -87,6 +87,11 @@ impl Story {
         self.tracker.back_off(Some(step), wait);
     }
 
+    /// As if a session had failed.
+    pub fn fail_session(&mut self, seconds: u64) {
+        self.tracker.back_off(None, STEP_FAILED.because("no session").until(self.now() + Duration::from_secs(seconds)));
+    }
+
     /// What it plans once a session has found that the ensemble is not its own.
     pub fn disown(&mut self) -> Result<Step, Wait> {
         self.tracker.ledger.block(OTHER_OWNER.because("It is another's."), self.now());

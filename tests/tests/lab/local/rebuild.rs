@@ -18,6 +18,20 @@ async fn a_damaged_log_is_set_aside_without_approval() {
     assert!(named(kept.clone(), "log.").iter().all(|log| fs::read(log).unwrap() == [0x55; 64]));
 }
 
+/// The thread that fails to write `acceptedEpoch` is one follower's, so a leader goes on, and leaves these files.
+#[tokio::test]
+async fn a_member_that_has_led_without_writing_its_accepted_epoch_is_rebuilt_once_it_cannot_start() {
+    let hosts = Hosts::start(Ensemble::builder().static_list(), &FILES).await;
+    let (member, writers) = (hosts.followers[0], hosts.writers(&THREE).await);
+    hosts.ensemble.kill(member);
+    let data = hosts.ensemble.data_dir(member).join("version-2");
+    fs::create_dir(data.join("acceptedEpoch.tmp")).unwrap();
+    fs::write(data.join("acceptedEpoch"), "0").unwrap();
+    hosts.ensemble.restart(member);
+    hosts.expect_cure(member, writers).await;
+    assert!(hosts.copies.of(member).log().contains("less than the current epoch"), "{}", hosts.copies.logs());
+}
+
 #[tokio::test]
 async fn damaged_data_stays_without_a_quorum_and_where_it_has_been_further_than_the_leader() {
     let hosts = Hosts::start(Ensemble::builder().static_list(), &FILES).await;

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
 
 use crate::{Ensemble, keep_logs};
 
@@ -21,6 +21,7 @@ const LONGEST_BACKOFF: u32 = 30;
 /// For liveness and readiness alike.
 #[derive(Clone, Copy)]
 pub struct Ruok {
+    /// For how long after a start no failure counts, unless a probe has succeeded.
     pub initial_delay: Duration,
     /// Also the timeout.
     pub period: Duration,
@@ -38,8 +39,8 @@ impl fmt::Display for Ruok {
         let Self { initial_delay, period, failures } = self;
         write!(
             formatter,
-            "`ruok` every {period:?} with a timeout of {period:?}, from {initial_delay:?} after a start; a kill after \
-             {failures} failures; a restart at once, then after a back-off from {period:?} to {:?}; a budget of one \
+            "`ruok` every {period:?} with a timeout of {period:?}; a kill after {failures} failures, \
+             not counting the first {initial_delay:?} of a start; a restart at once, then after a back-off from {period:?} to {:?}; a budget of one \
              member that is not ready",
             *period * LONGEST_BACKOFF
         )
@@ -93,13 +94,12 @@ struct Supervised {
 impl Supervised {
     async fn run(self) {
         let (Self { ensemble, id, probe, .. }, mut backoff) = (&self, Duration::ZERO);
-        // A process that we find running has had its time to start.
-        let (mut delay, mut ended) = (Duration::ZERO, Instant::now());
+        let mut ended = Instant::now();
         loop {
             if let Some(pid) = ensemble.pid(*id) {
                 tokio::select! {
                     () = self.outlive(pid) => {}
-                    () = self.probe_until_dead(delay, &mut backoff) => ensemble.crash(*id, pid),
+                    () = self.probe_until_dead(&mut backoff) => ensemble.crash(*id, pid),
                 }
                 self.ready.send_modify(|ready| _ = ready.remove(id));
                 ended = Instant::now();
@@ -108,7 +108,6 @@ impl Supervised {
             } else {
                 sleep(POLL).await;
             }
-            delay = probe.initial_delay;
         }
     }
 
@@ -118,14 +117,15 @@ impl Supervised {
         }
     }
 
-    async fn probe_until_dead(&self, delay: Duration, backoff: &mut Duration) {
-        let (mut ticks, mut failures) = (interval_at(Instant::now() + delay, self.probe.period), 0);
+    async fn probe_until_dead(&self, backoff: &mut Duration) {
+        let mut counts_from = Instant::now() + self.probe.initial_delay;
+        let (mut ticks, mut failures) = (interval(self.probe.period), 0);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         while failures < self.probe.failures {
-            ticks.tick().await;
-            failures += 1;
+            let asked = ticks.tick().await;
+            failures += u32::from(asked >= counts_from);
             if self.ensemble.word_within(self.id, "ruok", self.probe.period).await.is_some_and(|it| it == "imok") {
-                (failures, *backoff) = (0, Duration::ZERO);
+                (counts_from, failures, *backoff) = (asked, 0, Duration::ZERO);
                 self.ready.send_modify(|ready| _ = ready.insert(self.id));
             }
         }

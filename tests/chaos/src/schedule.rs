@@ -28,7 +28,7 @@ pub enum Kind {
 impl Kind {
     pub const ALL: [Self; 3] = [Self::ShortOnPods, Self::ShortOnHosts, Self::Lasting];
 
-    /// For how long a round is counted. That of lasting faults is 20 times the timers, as 10 minutes is to `hungAfter`.
+    /// For how long a round is counted. That of lasting faults is as long as a run in CI can afford.
     pub fn window(self) -> Duration {
         Duration::from_secs(if self == Self::Lasting { 120 } else { 50 })
     }
@@ -96,7 +96,7 @@ impl Schedule {
         let (size, is_static) = (if is_on_hosts && rng.bool() { 3 } else { 5 }, is_on_hosts && rng.bool());
         let mut schedule = Self { seed, kind, members: (1..=size).collect(), is_static, episodes: Vec::new() };
         // The wildest rounds hardly leave a quorum, so most steps are taken in the mild ones.
-        let count = rng.usize(if kind == Kind::Lasting { 3..8 } else { 6..23 });
+        let count = rng.usize(if kind == Kind::Lasting { 3..8 } else { 8..25 });
         while schedule.episodes.len() < count {
             let new = if kind == Kind::Lasting { schedule.lasting(&mut rng) } else { schedule.short(&mut rng) };
             if schedule.episodes.iter().all(|other| !other.excludes(&new) && !new.excludes(other)) {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use zk_lab::Ruok;
 
-/// The initial delay stays, because a server starts no faster.
-pub const RUOK: Ruok = Ruok { period: Duration::from_secs(2), ..Ruok::PRAVEGA };
+/// A server starts no faster than otherwise, so it keeps the 30 s that the defaults give it.
+pub const RUOK: Ruok = Ruok { initial_delay: Duration::from_secs(26), period: Duration::from_secs(2), ..Ruok::PRAVEGA };
 
 /// It is `hungAfter` too. At a hundredth of its default, half of the short faults outlast it and bring steps about.
 pub const DEAD_AFTER: Duration = Duration::from_secs(6);

@@ -93,7 +93,7 @@ bench:
 	cargo build --locked --workspace
 	ZK_LAB_PROGRAMS="$(abspath target/image)" target/debug/zk-bench $(BENCHES) $(if $(PEER),--peer "$(PEER)")
 
-# Four rounds of faults at once, or with MINUTES=90 as many as fit. `make chaos SEED=42 JOBS=1` runs one round again.
+# One round of each kind, or with MINUTES=90 as many as fit. `make chaos SEED=42 JOBS=1` runs one round again.
 chaos:
 	@$(ENSURE) zookeeper kubernetes iproute2 >/dev/null
 	$(BUILD)

@@ -39,9 +39,9 @@ impl fmt::Display for Ruok {
         let Self { initial_delay, period, failures } = self;
         write!(
             formatter,
-            "`ruok` every {period:?} with a timeout of {period:?}; a kill after {failures} failures, \
-             not counting the first {initial_delay:?} of a start; a restart at once, then after a back-off from {period:?} to {:?}; a budget of one \
-             member that is not ready",
+            "`ruok` every {period:?} with a timeout of {period:?}; a kill after {failures} failures, not counting the \
+             first {initial_delay:?} of a start; a restart at once, then after a back-off from {period:?} to {:?}; a \
+             budget of one member that is not ready",
             *period * LONGEST_BACKOFF
         )
     }

@@ -20,6 +20,7 @@
 //! From nine rounds on pods, the memory, tasks and sockets of the first controller and the exporter must not grow by
 //! more than a tenth, plus two, between the first third of the run and the last.
 //!
+//! The pods have no volumes to replace, so nothing cures one that a removal has left unable to start.
 //! Files are damaged only once a write has committed without that member, so no round needs `recover`. The copies of
 //! `run` are outside their members' namespaces, so a partition does not hide the other members from them.
 
@@ -51,13 +52,13 @@ struct Flags {
     /// The first round's seed. Each further one has the next. The default is for CI: it stops no pod that has come
     /// back from a scale-down, which may then be unable to start.
     #[arg(long, default_value_t = 20)]
-    seed: u64,
+    seed: u32,
     /// Begins no round after this long, but always runs one for each job.
-    #[arg(long, default_value_t = 0)]
+    #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u64).range(..=100_000))]
     minutes: u64,
-    /// How many rounds run at once. With 4, each job keeps to one kind of round.
-    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u8).range(1..))]
-    jobs: u8,
+    /// How many rounds run at once. With 4, each job keeps to one kind of round. [default: 3, and 4 with --minutes]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..))]
+    jobs: Option<u8>,
     /// Prints the first round's schedule, and runs nothing.
     #[arg(long)]
     show: bool,
@@ -66,18 +67,18 @@ struct Flags {
 fn main() -> ExitCode {
     let flags = Flags::parse();
     if flags.show {
-        print!("{}", Schedule::of(flags.seed));
+        print!("{}", Schedule::of(flags.seed.into()));
         return ExitCode::SUCCESS;
     }
     zk_lab::enter_private_network();
     let runtime = &Runtime::new().expect("cannot start the runtime");
     let end = Instant::now() + Duration::from_mins(flags.minutes);
+    let jobs = flags.jobs.unwrap_or(if flags.minutes == 0 { 3 } else { 4 });
     // Each job has a thread to itself, because the lab blocks while it runs a command.
     let (outcomes, are_flat): (Vec<_>, Vec<_>) = thread::scope(|scope| {
-        let seeds = |job| (flags.seed + u64::from(job)..).step_by(flags.jobs.into());
-        let jobs =
-            Vec::from_iter((0..flags.jobs).map(seeds).map(|seeds| scope.spawn(move || job(runtime, seeds, end))));
-        jobs.into_iter().map(|job| job.join().expect("a round's panic is caught")).unzip()
+        let seeds = |job| (u64::from(flags.seed) + u64::from(job)..).step_by(jobs.into());
+        let threads = Vec::from_iter((0..jobs).map(seeds).map(|seeds| scope.spawn(move || job(runtime, seeds, end))));
+        threads.into_iter().map(|job| job.join().expect("a round's panic is caught")).unzip()
     });
     let mut outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
     outcomes.sort_by_key(|outcome| outcome.seed);

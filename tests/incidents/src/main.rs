@@ -1,8 +1,8 @@
 //! The common incidents on real servers: what the exporter says about each, and what the autopilot does about it.
 //! docs/measurements.md has the results, and `cases/mod.rs` lists the cases.
 //!
-//! Each case starts its own ensemble, by default three voters of the lab's ZooKeeper with `tickTime=500`, `syncLimit=10`
-//! and `initLimit=40`. A client on each member creates up to 20 znodes a second.
+//! Each case starts its own ensemble, by default three voters with `tickTime=500`, `syncLimit=10` and `initLimit=40`.
+//! A client on each member creates up to 20 znodes a second.
 //!
 //! For the first table, a real exporter is probed every 2 s, and the fault begins midway between two probes. The
 //! harness watches for the fault's outward sign by itself, and counts the probes from that sign to the expected

@@ -56,9 +56,7 @@ pub fn print(cases: &[Case<Outcome>], outcomes: &[Outcome], window: Duration) {
             continue;
         }
         println!("\n{title}. Each cell is without the autopilot / with it.\n");
-        println!(
-            "| Case | Incident | Seconds without writes | In a drain | In a reboot | Writes lost | Cannot start | Commands |"
-        );
+        println!("| Case | Incident | Seconds without writes | Drain | Reboot | Lost | Cannot start | Commands |");
         println!("|---|---|---|---|---|---|---|---|");
         for (case, [without, with]) in &rows {
             let cells: Vec<_> = cells(without).iter().zip(cells(with)).map(|(a, b)| format!("{a} / {b}")).collect();

@@ -17,7 +17,8 @@ use crate::tally::Outcome;
 use crate::witness::Witness;
 
 const TICK: Duration = Duration::from_millis(200);
-const SETTLING_TIME: Duration = Duration::from_secs(90);
+/// After a long partition, TCP may wait two minutes before it sends a vote again.
+const SETTLING_TIME: Duration = Duration::from_secs(180);
 /// Every timer has run out by then, and the copies of `run` have had their turns.
 const PERSON_AFTER: Duration = Duration::from_secs(30);
 

@@ -200,7 +200,7 @@ impl Story {
             set.pods.iter_mut().map(|(_, it)| it).filter(|pod| pod.uid == *uid).for_each(|pod| pod.uid.push('+'));
             let old = set_aside.iter().flat_map(|aside| &aside.claims);
             for claim in
-                set.claims.iter_mut().map(|(_, it)| it).flatten().filter(|it| old.clone().any(|old| old.uid == it.uid))
+                set.claims.iter_mut().flat_map(|(_, it)| it).filter(|it| old.clone().any(|old| old.uid == it.uid))
             {
                 (claim.uid, claim.terminating) = (format!("{}+", claim.uid), false);
             }

@@ -28,7 +28,6 @@ pub struct LeaderElection {
     period: Duration,
     /// The Lease as we last wrote it, which spares a holder from reading it back.
     written: Option<Box<Lease>>,
-    has_bid: bool,
     tenure: watch::Sender<Option<Tenure>>,
     others_renewal: watch::Sender<Option<Timestamp>>,
 }
@@ -42,7 +41,6 @@ impl LeaderElection {
             elector,
             period: duration / 5,
             written: None,
-            has_bid: false,
             tenure,
             others_renewal: watch::Sender::new(None),
         }
@@ -76,7 +74,7 @@ impl LeaderElection {
         stop.run_until_cancelled(self.contend(changes, &leases)).await;
         self.publish(None);
         let limit = self.period.min(Duration::from_secs(2));
-        if self.has_bid
+        if self.elector.has_bid()
             && let Ok(Err(error)) = leases.renewals.run(|| timeout(limit, self.resign())).await
         {
             warn!("cannot hand the Lease over, so it will run out: {error}");
@@ -145,7 +143,6 @@ impl LeaderElection {
             Ok(record) => record,
             Err(free_at) => return Ok(self.next_read(free_at)),
         };
-        self.has_bid = true;
         let mut written = self.write(found, &record).await?;
         // The API server keeps its own record of these if a write has none.
         written.metadata.managed_fields = None;

@@ -108,6 +108,10 @@ impl Elector {
         (settled && self.is_ours(found)).then(|| Record { holder: None, ..found.clone() })
     }
 
+    pub(crate) fn has_bid(&self) -> bool {
+        self.bid.is_some()
+    }
+
     pub fn is_ours(&self, record: &Record) -> bool {
         record.holder.as_ref() == Some(&self.identity)
             && self.bid.is_some_and(|bid| record.acquired == Some(bid.acquired))

@@ -102,10 +102,7 @@ impl Hangs {
     }
 
     pub(super) fn reset_timers(&mut self) {
-        self.processes
-            .iter_mut()
-            .map(|(_, process)| process)
-            .for_each(|process| (process.hang, process.log_waited) = (None, false));
+        self.processes.iter_mut().for_each(|(_, process)| (process.hang, process.log_waited) = (None, false));
     }
 
     pub fn of(&self, member: &Address) -> Option<Hang> {

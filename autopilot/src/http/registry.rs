@@ -42,6 +42,10 @@ impl Registration {
     ) -> Self {
         Self { reports: Arc::new(move || reports.borrow().clone()), tenure, inbox, guard: None, holder: None }
     }
+
+    fn holds_lease(&self) -> bool {
+        self.tenure.as_ref().is_none_or(|tenure| tenure.borrow().is_some_and(|it| it.holds(Instant::now())))
+    }
 }
 
 /// It serves the assessments that were last planned from, and never probes, so a graph shows what the autopilot saw.
@@ -96,15 +100,11 @@ impl Registry {
         self.registrations.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Reads the reports of those that were asked for, and of no others.
-    fn snapshot(&self, scrape: &Scrape) -> Result<Vec<(Key, Option<Report>, bool)>, UnknownEnsemble> {
-        let held = |tenure: &watch::Receiver<Option<Tenure>>| tenure.borrow().is_some_and(|t| t.holds(Instant::now()));
-        let read = |(key, entry): (&Key, &Registration)| {
-            (key.clone(), (entry.reports)(), entry.tenure.as_ref().is_none_or(held))
-        };
+    /// Those that were asked for. Each report is read in its turn, so that a scrape keeps no outdated ones alive.
+    fn chosen(&self, scrape: &Scrape) -> Result<Vec<(Key, Registration)>, UnknownEnsemble> {
         let registrations = self.registrations();
         let chosen = scrape.choose(registrations.iter().collect(), |(key, _), name| key.answers_to(name))?;
-        Ok(chosen.into_iter().map(read).collect())
+        Ok(chosen.into_iter().map(|(key, entry)| (key.clone(), entry.clone())).collect())
     }
 }
 
@@ -114,19 +114,17 @@ impl Site for Registry {
     const TAKES_ALERTS: bool = true;
 
     async fn metrics(&self, scrape: &Scrape) -> Result<Exposition, UnknownEnsemble> {
-        let chosen = self.snapshot(scrape)?;
         let (mut out, unknown) = (Exposition::bounded(), Verdict::default());
-        for (position, (key, report, lease_held)) in chosen.into_iter().enumerate() {
-            let scope = Scope::ensemble(&key.name);
+        for (position, (key, entry)) in self.chosen(scrape)?.into_iter().enumerate() {
+            let (report, scope) = ((entry.reports)(), Scope::ensemble(&key.name));
             let scope =
                 key.namespace.iter().fold(scope, |scope, namespace| scope.with("ensemble_namespace", namespace));
             let assessment = report.as_ref().map_or(&unknown, |report| &report.assessment);
             let record = |out: &mut Exposition| {
                 self.selection.record_verdict(out, &scope, &legacy::Labels { scope: &scope, typed: None }, assessment);
-                let is_alerting = self.inbox(&key).is_some_and(|inbox| inbox.alarm.is_firing());
-                record_metrics(out, &scope, report.as_ref(), lease_held, is_alerting);
-                let guard = self.registrations().get(&key).and_then(|it| it.guard.clone());
-                guard.iter().for_each(|guard| record_guard(out, &scope, &guard()));
+                let is_alerting = entry.inbox.as_ref().is_some_and(|inbox| inbox.alarm.is_firing());
+                record_metrics(out, &scope, report.as_ref(), entry.holds_lease(), is_alerting);
+                entry.guard.iter().for_each(|guard| record_guard(out, &scope, &guard()));
             };
             out.add_ensemble(position, assessment, record).await;
         }
@@ -139,12 +137,11 @@ impl Site for Registry {
     }
 
     async fn ensemble_panels(&self, scrape: &Scrape) -> Result<Vec<EnsemblePanel>, UnknownEnsemble> {
-        let chosen = self.snapshot(scrape)?;
-        let show = |(key, report, lease_held): (Key, Option<Report>, bool)| {
-            let holder = self.registrations().get(&key).and_then(|it| it.holder.clone()).filter(|_| !lease_held);
-            panel(&key, report.map(|report| self.annotate(report)).as_ref(), lease_held, holder.and_then(|read| read()))
+        let show = |(key, entry): (Key, Registration)| {
+            let (report, lease_held) = ((entry.reports)().map(|report| self.annotate(report)), entry.holds_lease());
+            panel(&key, report.as_ref(), lease_held, entry.holder.filter(|_| !lease_held).and_then(|read| read()))
         };
-        Ok(chosen.into_iter().map(show).collect())
+        Ok(self.chosen(scrape)?.into_iter().map(show).collect())
     }
 
     fn ensemble_count(&self) -> usize {

@@ -3,6 +3,7 @@
 use kube::api::{DynamicObject, ObjectMeta, TypeMeta};
 use kube::{Resource, ResourceExt};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::layers::crd::{
     DisruptionGuard, EnsembleSpec, EnsembleStatus, RECOVERY, ZookeeperEnsemble, allows_disruption,
@@ -26,7 +27,7 @@ pub struct StoredEnsemble {
     #[serde(flatten)]
     types: Option<TypeMeta>,
     pub metadata: ObjectMeta,
-    /// Empty if there is none, or it cannot be read.
+    /// Empty if there is none.
     pub status: EnsembleStatus,
     #[serde(skip)]
     spec: Result<EnsembleSpec, Wait>,
@@ -43,12 +44,23 @@ impl From<DynamicObject> for StoredEnsemble {
             types: Some(TypeMeta::resource::<Self>()),
             // The API server keeps its own record of these if a write has none.
             metadata: ObjectMeta { managed_fields: None, ..metadata },
-            status: Deserialize::deserialize(&data["status"]).unwrap_or_default(),
+            status: readable(&data["status"]),
             spec: usable(Deserialize::deserialize(&data["spec"])),
             guard: Deserialize::deserialize(&data["spec"]["disruptionGuard"]).unwrap_or_default(),
             retire: Deserialize::deserialize(&data["spec"]["retire"]).unwrap_or_default(),
         }
     }
+}
+
+/// A field that cannot be read, as after an edit by hand, must not take the history id and the stops with it.
+fn readable(status: &Value) -> EnsembleStatus {
+    let add = |read: EnsembleStatus, (field, value): (&String, &Value)| {
+        let mut with = json!(read);
+        with[field] = value.clone();
+        Deserialize::deserialize(&with).unwrap_or(read)
+    };
+    let by_field = |_| status.as_object().into_iter().flatten().fold(EnsembleStatus::default(), add);
+    Deserialize::deserialize(status).unwrap_or_else(by_field)
 }
 
 fn usable(spec: serde_json::Result<EnsembleSpec>) -> Result<EnsembleSpec, Wait> {
@@ -82,5 +94,19 @@ impl StoredEnsemble {
                 self.namespace().unwrap_or_default()
             ))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_field_that_is_missing_or_unreadable_costs_no_other() {
+        let stop = json!({"member": "zk-0:2181", "by": "a roll", "time": "2026-03-01T12:00:00Z", "seconds": 50});
+        let status = json!({"historyId": "5f3a", "mode": "Later", "stops": [stop], "voters": 3});
+        let stored = StoredEnsemble::deserialize(json!({"metadata": {}, "status": status})).unwrap().status;
+        assert_eq!((stored.history_id.as_deref(), stored.mode, stored.voters), (Some("5f3a"), None, 3));
+        assert_eq!(json!(stored.stops), json!([stop]));
     }
 }

@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use itertools::Itertools;
 
 use super::observations::Names;
-use super::{AnyFinding, AnyKind, Assessment, Health, Standing};
+use super::{AnyFinding, AnyKind, Assessment, Health};
 use crate::discover::Host;
 use crate::membership::{Membership, Server, ServerId};
 use crate::probe::Probe;
@@ -46,8 +46,7 @@ pub(super) fn unresolved<'a>(config: &'a Membership, names: &Names) -> Vec<&'a H
 }
 
 pub(super) fn finding(assessment: &Assessment) -> Option<AnyFinding> {
-    let serving = assessment.members.iter().filter(|member| member.standing == Standing::InQuorum);
-    let mut held = serving.filter_map(|member| Some((member.id, member.config.as_ref()?))).collect_vec();
+    let mut held = assessment.serving().filter_map(|member| Some((member.id, member.config.as_ref()?))).collect_vec();
     if held.is_empty() {
         // It came through a session, with a member whose id is not known.
         let config = assessment.config.as_ref()?;

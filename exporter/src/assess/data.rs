@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use litemap::LiteMap;
 
-use super::{AnyFinding, AnyKind, Assessment, FindingKind, Health, Member, Standing};
+use super::{AnyFinding, AnyKind, Assessment, FindingKind, Health, Member};
 use crate::discover::Address;
 use crate::probe::{Details, Zxid};
 
@@ -116,7 +116,7 @@ impl Data {
 }
 
 fn serving(assessment: &Assessment) -> impl Iterator<Item = &Member> {
-    assessment.members.iter().filter(|member| member.standing == Standing::InQuorum && member.znodes.is_some())
+    assessment.serving().filter(|member| member.znodes.is_some())
 }
 
 /// The leader, unless it shows no figures.

@@ -58,8 +58,7 @@ impl History {
         else {
             return Self { sizes, ..self.clone() };
         };
-        let serving = assessment.members.iter().filter(|member| member.standing == Standing::InQuorum);
-        let holders = serving.map(|member| member.address.clone()).collect_vec();
+        let holders = assessment.serving().map(|member| member.address.clone()).collect_vec();
         let lost = self.head.as_ref().and_then(|before| {
             // A deposed leader has an earlier zxid too, but not so much less data.
             let has_gone_back = zxid < before.zxid && znodes < before.znodes / 2;

@@ -121,6 +121,10 @@ impl Assessment {
         self.member_at(self.leader.as_ref()?)
     }
 
+    pub(crate) fn serving(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.standing == Standing::InQuorum)
+    }
+
     pub fn member_at(&self, address: &Address) -> Option<&Member> {
         self.members.iter().find(|member| &member.address == address)
     }

@@ -10,7 +10,7 @@ use litemap::LiteMap;
 use super::progress::{Progress, Sample};
 use super::queue::QueueProgress;
 use super::since::Span;
-use super::{AnyFinding, AnyKind, Assessment, Canary, FindingKind, Health, Member, Standing};
+use super::{AnyFinding, AnyKind, Assessment, Canary, FindingKind, Health, Member};
 use crate::discover::Address;
 use crate::probe::{Counters, Details, Zxid};
 
@@ -52,9 +52,8 @@ impl Stalls {
         canary: Option<&Canary>,
         span: Span,
     ) -> Self {
-        let serving = || assessment.members.iter().filter(|member| member.standing == Standing::InQuorum);
         let leader = assessment.leading_member().and_then(|leader| leader.zxid);
-        let head = committed(leader, serving().filter(|member| !member.claims_to_lead()).filter_map(|it| it.zxid));
+        let head = committed(leader, assessment.serving().filter(|it| !it.claims_to_lead()).filter_map(|it| it.zxid));
         let progress = |member: &Member| {
             let (address, zxid) = (&member.address, member.zxid?);
             let sample = Sample {
@@ -67,7 +66,7 @@ impl Stalls {
             };
             Some((address.clone(), Progress::advance(self.0.get(address), &sample, span)))
         };
-        Self(serving().filter_map(progress).collect())
+        Self(assessment.serving().filter_map(progress).collect())
     }
 
     pub fn findings(&self, assessment: &Assessment, canary: Option<&Canary>) -> Vec<AnyFinding> {

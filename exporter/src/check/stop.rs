@@ -32,7 +32,7 @@ pub(crate) fn answer_by(assessment: &Verdict, named: &str) -> Result<Answer, Str
             0,
             format!("YES: a quorum remains without {label}. It is absent from the config, so it may not start again."),
         ),
-        (Ok(()), _) if assessment.members.iter().any(|it| it.standing == Standing::InQuorum && it.mntr().is_none()) => {
+        (Ok(()), _) if assessment.serving().any(|it| it.mntr().is_none()) => {
             (0, format!("YES: a quorum remains without {label}, unless a voter's log hangs, which only mntr shows."))
         }
         (Ok(()), _) => (0, format!("YES: a quorum remains without {label}.")),

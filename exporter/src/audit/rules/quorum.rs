@@ -1,6 +1,5 @@
 //! Risks of the quorum as a whole.
 
-use crate::assess::Standing;
 use crate::audit::evidence::Evidence;
 use crate::audit::gap::Gap;
 use crate::audit::rule::{Judge, Judgement, Outcome, Rule, present_if};
@@ -44,12 +43,8 @@ fn zxid_rollover(evidence: &Evidence) -> Judgement {
         return Ok(Outcome::Absent);
     }
     // After an idle election a follower still shows the old epoch's count, and the highest zxid is the leader's.
-    let serving = evidence.verdict.members.iter().filter(|member| member.standing == Standing::InQuorum);
-    let zxid = serving
-        .filter(|member| member.role != Some(Role::Standalone))
-        .filter_map(|member| member.zxid)
-        .max()
-        .ok_or(&NO_ZXID)?;
+    let peers = evidence.verdict.serving().filter(|member| member.role != Some(Role::Standalone));
+    let zxid = peers.filter_map(|member| member.zxid).max().ok_or(&NO_ZXID)?;
     let used = zxid.0 as u32;
     let share = f64::from(used) / f64::from(u32::MAX);
     present_if(share >= ZXID_SHARE, || {

@@ -76,12 +76,11 @@ fn fault(server: &Server, config: &Membership, is_private: impl Fn(&Server) -> b
         let shares_port = |other: &&Server| {
             !is_private(other) && other.peers.iter().any(|it| it.host == *host && it.quorum_port == peer.quorum_port)
         };
+        // Whoever dials the wildcard reaches its own host, which is right only if all servers share one.
+        let leads_home =
+            (host.is_wildcard() && elsewhere(is_localhost)) || (host.is_loopback() && elsewhere(Host::is_loopback));
         let why = match host {
-            // Whoever dials the wildcard reaches its own host, which is right only if all servers share one.
-            _ if host.is_wildcard() && elsewhere(is_localhost) => "which leads every server to its own host".into(),
-            _ if host.is_loopback() && elsewhere(Host::is_loopback) => {
-                "which leads every server to its own host".into()
-            }
+            _ if leads_home => "which leads every server to its own host".into(),
             Host::Ip(IpAddr::V6(ip)) if ip.is_unicast_link_local() => "a link-local address without a scope".into(),
             _ => format!("as server {} is", others().find(shares_port)?.id),
         };

@@ -57,23 +57,16 @@ impl Data {
                 pairs.filter(|(a, b)| a == b && (!across || Some(*a) == earlier)).map(|(a, _)| *a).collect()
             };
             let difference = |across| compare(&repeated(member, &counts, across), &repeated(leader, &theirs, across));
-            let (size, difference) = match (difference(true), difference(false), compare(&counts, &theirs)) {
-                (Some(twice), ..) => twice,
-                (_, Some((size, by)), _) if by == 0 || next.seen_once.get(address) == Some(&by) => (size, by),
-                (_, Some((_, by)), _) => {
-                    next.seen_once.insert(address.clone(), by);
-                    continue;
-                }
+            let (size, difference, is_sure) = match (difference(true), difference(false), compare(&counts, &theirs)) {
+                (Some((size, by)), ..) => (size, by, true),
+                (_, Some((size, by)), _) => (size, by, by == 0),
                 // A write can hide a small difference for an instant, so it takes two probes to clear one this way.
-                (.., Some((size, 0))) if known.unwrap_or(0) == 0 || next.seen_once.get(address) == Some(&0) => {
-                    (size, 0)
-                }
-                (.., Some((_, 0))) => {
-                    next.seen_once.insert(address.clone(), 0);
-                    continue;
-                }
+                (.., Some((size, 0))) => (size, 0, known.unwrap_or(0) == 0),
                 _ => continue,
             };
+            if !is_sure && next.seen_once.insert(address.clone(), difference) != Some(difference) {
+                continue;
+            }
             next.seen_once.remove(address);
             if known != Some(difference) {
                 next.base = size - own;

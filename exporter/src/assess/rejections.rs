@@ -47,19 +47,17 @@ impl Rejections {
         let now = span.end;
         let count = |(address, details): (&Address, &Details)| {
             let (earlier, own) = (self.counted.get(address), details.rejected);
-            let Some(total) = counters.get(address).and_then(|counters| counters.rejected_connections) else {
-                let earlier = earlier?;
-                let last_rise = earlier.last_rise.filter(|rise| now < *rise + SHOWN_FOR);
-                return Some((
-                    address.clone(),
-                    Counted { own: earlier.own.saturating_add(own), last_rise, ..*earlier },
-                ));
+            let last_rise = earlier.and_then(|earlier| earlier.last_rise).filter(|rise| now < *rise + SHOWN_FOR);
+            let counted = match counters.get(address).and_then(|counters| counters.rejected_connections) {
+                Some(total)
+                    if earlier.is_some_and(|it| total.saturating_sub(it.total) > it.own.saturating_add(own)) =>
+                {
+                    Counted { total, own, last_rise: Some(now) }
+                }
+                Some(total) => Counted { total, own, last_rise },
+                None => Counted { total: earlier?.total, own: earlier?.own.saturating_add(own), last_rise },
             };
-            let last_rise = earlier.and_then(|earlier| match total.saturating_sub(earlier.total) {
-                rise if rise > earlier.own.saturating_add(own) => Some(now),
-                _ => earlier.last_rise.filter(|rise| now < *rise + SHOWN_FOR),
-            });
-            Some((address.clone(), Counted { total, own, last_rise }))
+            Some((address.clone(), counted))
         };
         let closing = assessment.members.iter().filter(|member| closes_every_connection(member)).map(|member| {
             (member.address.clone(), self.closing.get(&member.address).copied().unwrap_or_default().advance(true, span))

@@ -37,7 +37,11 @@ impl Canary {
 
     /// Whether some member took it and gave no answer, and it committed through none.
     pub fn shows_stall(&self) -> bool {
-        !self.any_committed() && self.members.keys().any(|member| self.is_unanswered(member))
+        !self.any_committed() && self.any_unanswered()
+    }
+
+    pub(super) fn any_unanswered(&self) -> bool {
+        self.members.keys().any(|member| self.is_unanswered(member))
     }
 
     pub(crate) fn is_unanswered(&self, member: &Address) -> bool {

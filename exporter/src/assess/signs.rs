@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::addresses::unresolved;
 use super::history::HISTORY_LOST;
+use super::queue::QueueProgress;
 use super::stalls::{MEMBER_STALLED, WRITES_STALLED};
 use super::{AnyKind, Member, Verdict};
 use crate::discover::Host;
@@ -21,7 +22,7 @@ impl Verdict {
 
     /// Whether it writes nothing to its log, although transactions wait for that.
     pub fn has_stalled_log(&self, member: &Member) -> bool {
-        self.trends.stalls.0.get(&member.address).and_then(|progress| progress.log).is_some_and(|log| log.is_stuck())
+        self.log_of(member).is_some_and(QueueProgress::is_stuck)
     }
 
     /// Whether the leader commits nothing because too few voters acknowledge its proposals.
@@ -37,7 +38,7 @@ impl Verdict {
 
     /// Whether transactions have begun to wait for its log. One probe does not tell that from load.
     pub fn log_may_soon_stall(&self, member: &Member) -> bool {
-        self.trends.stalls.0.get(&member.address).and_then(|progress| progress.log).is_some_and(|it| it.has_new_wait())
+        self.log_of(member).is_some_and(QueueProgress::has_new_wait)
     }
 
     /// Whether its data is known to be other than the leader's.
@@ -67,6 +68,10 @@ impl Verdict {
         let details = self.details(self.leading_member()?);
         let number = |key| details.setting(key)?.parse::<u32>().ok();
         Some(Duration::from_millis(number("tickTime")?.saturating_mul(number("initLimit")?).into()))
+    }
+
+    pub(super) fn log_of(&self, member: &Member) -> Option<QueueProgress> {
+        self.trends.stalls.0.get(&member.address)?.log
     }
 
     fn names_member(&self, kind: AnyKind, member: &Member) -> bool {

@@ -75,10 +75,7 @@ impl Verdict {
     /// of the ensemble and of the member's data.
     pub fn leaves_quorum(&self, member: &Member) -> Result<(), String> {
         let stays = |other: &&Member| other.address != member.address && self.trusts(other);
-        let log_is_in_doubt = |other: &&Member| {
-            let log = self.trends.stalls.0.get(&other.address).and_then(|progress| progress.log);
-            log.is_some_and(QueueProgress::stays_in_doubt)
-        };
+        let log_is_in_doubt = |other: &&Member| self.log_of(other).is_some_and(QueueProgress::stays_in_doubt);
         let (doubted, staying): (Vec<_>, Vec<_>) = self.members.iter().filter(stays).partition(log_is_in_doubt);
         self.hold_quorum(member, &staying).map_err(|why| match doubted.first() {
             Some(doubted) => format!(
@@ -94,15 +91,15 @@ impl Verdict {
     /// Without `conf`, a static ensemble that is being resized shows only in the number of voters that each member
     /// reports, or in a follower that the one config which we have read does not list.
     fn may_hold_other_lists(&self, member: &Member, staying: &[&Member]) -> Option<&'static str> {
-        let followers = || staying.iter().filter(|other| other.is_following());
-        if followers().all(|it| it.config.is_some()) || self.config.as_ref().is_some_and(|it| !it.version.is_static()) {
+        let is_dynamic = self.config.as_ref().is_some_and(|config| !config.version.is_static());
+        if is_dynamic || staying.iter().all(|other| other.config.is_some()) {
             return None;
         }
-        let sizes: Option<BTreeSet<_>> = followers().map(|other| other.mntr()?.quorum_size).collect();
-        let is_too_large = |size: &usize| *size != self.voters && followers().count() < majority(*size);
+        let sizes: Option<BTreeSet<_>> = staying.iter().map(|other| other.mntr()?.quorum_size).collect();
+        let is_too_large = |size: &usize| *size != self.voters && staying.len() < majority(*size);
         let is_doubtful = match sizes {
             Some(sizes) => sizes.iter().any(is_too_large) || (member.claims_to_lead() && sizes.len() > 1),
-            None => member.claims_to_lead() && followers().any(|other| self.has_vote(other) == Some(false)),
+            None => member.claims_to_lead() && staying.iter().any(|other| self.has_vote(other) == Some(false)),
         };
         is_doubtful.then_some(
             "The others seem to list different voters, and without conf we cannot tell whether enough would vote \

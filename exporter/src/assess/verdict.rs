@@ -91,9 +91,8 @@ impl Verdict {
         };
         let mut later = trends.stalls.findings(&assessment, canary.as_ref());
         let differing = assessment.members.iter().filter(|member| trends.data.differs(member, &assessment));
-        let distrusted = (named_by(&later, &[MEMBER_STALLED, FOLLOWS_ANOTHER]).cloned())
-            .chain(differing.map(|member| member.address.clone()))
-            .collect();
+        let stalled = later.iter().filter(|it| it.is(MEMBER_STALLED) || it.is(FOLLOWS_ANOTHER));
+        let distrusted = stalled.flat_map(|it| &it.members).chain(differing.map(|it| &it.address)).cloned().collect();
         let writes_stalled = later.iter().any(|finding| finding.is(WRITES_STALLED));
         let evidence = Evidence { distrusted: &distrusted, writes_stalled, members_are_voters };
         super::conclude(&mut assessment, &evidence, recollection);
@@ -268,12 +267,11 @@ impl Verdict {
     /// For how long from the first probe further ones could still change this verdict.
     pub(crate) fn patience(&self) -> Duration {
         let Trends { stalls, data, rejections, turned_away, .. } = &*self.trends;
-        let is_unanswered = |canary: &Canary| canary.members.keys().any(|member| canary.is_unanswered(member));
         if stalls.0.values().any(|it| it.is_in_doubt())
             || data.is_in_doubt()
             || rejections.is_in_doubt()
             || turned_away.is_in_doubt()
-            || self.canary.iter().any(is_unanswered)
+            || self.canary.iter().any(Canary::any_unanswered)
         {
             PATIENCE
         } else if rejections.may_be_in_doubt() {
@@ -282,10 +280,6 @@ impl Verdict {
             Duration::ZERO
         }
     }
-}
-
-fn named_by<'a>(findings: &'a [AnyFinding], kinds: &[AnyKind]) -> impl Iterator<Item = &'a Address> {
-    findings.iter().filter(|finding| kinds.iter().any(|kind| finding.is(*kind))).flat_map(|finding| &finding.members)
 }
 
 /// Each later finding that has a stand-in among the released kinds becomes that.

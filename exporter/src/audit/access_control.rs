@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use tokio::time::timeout;
 use zookeeper_client::{Acl, Client, Error, Permission};
 
 use crate::access::Access;
@@ -48,7 +47,7 @@ pub(crate) async fn read(assessment: &Assessment, access: &Access, patience: Dur
 async fn visit(leader: &Member, access: &Access, patience: Duration) -> Result<Reading, SessionError> {
     let Some(server) = leader.probe.as_ref().and_then(|probe| probe.reached) else { return Ok(Reading::Failed) };
     let session = Session::open(server, &leader.address.host, access, patience).await?;
-    let reading = timeout(patience, look(session.client())).await.unwrap_or(Err(Error::Timeout));
+    let reading = session.bounded(look(session.client())).await;
     session.close().await;
     match reading {
         Err(Error::NoAuth) => Ok(Reading::Enforced),
@@ -72,18 +71,16 @@ async fn look(client: &Client) -> Result<Reading, Error> {
     }
 }
 
-fn grants(entry: &Acl, permission: Permission) -> bool {
-    // Whoever administers a znode can grant itself the rest.
-    entry.permission().has(permission) || entry.permission().has(Permission::ADMIN)
-}
-
 fn lets_ip_or_x509_write(entry: &Acl) -> bool {
     matches!(entry.scheme(), "ip" | "x509") && entry.permission().has(Permission::WRITE)
 }
 
 /// ZooKeeper takes an empty ACL for an open one.
 fn is_open_to_change(acl: &[Acl]) -> bool {
-    acl.is_empty() || acl.iter().any(|entry| entry.scheme() == "world" && grants(entry, Permission::WRITE))
+    // Whoever administers a znode can grant itself the rest.
+    let may_write =
+        |entry: &Acl| entry.permission().has(Permission::WRITE) || entry.permission().has(Permission::ADMIN);
+    acl.is_empty() || acl.iter().any(|entry| entry.scheme() == "world" && may_write(entry))
 }
 
 #[cfg(test)]

@@ -108,13 +108,10 @@ impl Audit {
             }
         }
         if !found.is_empty() {
-            let sentence = |(text, members): &(String, Vec<&Address>)| match members[..] {
-                [] => text.clone(),
-                _ => format!("{}: {text}", members.iter().join(", ")),
-            };
             let members = found.iter().flat_map(|(_, members)| members).map(|&member| member.clone()).collect();
             let Rule { kind, title, cure, .. } = *rule;
-            self.risks.push(Risk { kind, title, members, evidence: found.iter().map(sentence).join(" "), cure });
+            let evidence = found.iter().map(|(text, members)| text::about(members, text)).join(" ");
+            self.risks.push(Risk { kind, title, members, evidence, cure });
         } else if is_all_seen {
             self.absent.push(rule.kind);
         }

@@ -21,13 +21,14 @@ impl Audit {
 }
 
 impl Unseen {
-    /// The reason, after the members that it holds for.
     pub(crate) fn sentence(&self) -> String {
-        match self.members[..] {
-            [] => self.reason.to_owned(),
-            _ => format!("{}: {}", self.members.iter().join(", "), self.reason),
-        }
+        about(&self.members, self.reason)
     }
+}
+
+/// The text, after the members that it holds for.
+pub(super) fn about(members: &[impl fmt::Display], text: &str) -> String {
+    if members.is_empty() { text.to_owned() } else { format!("{}: {text}", members.iter().join(", ")) }
 }
 
 impl fmt::Display for Audit {

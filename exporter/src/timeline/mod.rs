@@ -105,14 +105,10 @@ impl Timeline {
         self.observed.last().map(|span| span.1)
     }
 
-    /// Whether nobody was looking just before `time`, so that what was seen then may have happened earlier.
-    pub fn follows_gap(&self, time: Time) -> bool {
-        self.observed.iter().any(|span| span.0 == time)
-    }
-
     /// Says when something began, as precisely as that is known.
     pub fn since_in_words(&self, time: Time) -> String {
-        format!("{}{}", time.in_words(), if self.follows_gap(time) { " or earlier" } else { "" })
+        let follows_gap = self.observed.iter().any(|span| span.0 == time);
+        format!("{}{}", time.in_words(), if follows_gap { " or earlier" } else { "" })
     }
 
     fn gaps(&self) -> impl Iterator<Item = (Time, Time)> {

@@ -1,9 +1,10 @@
 //! Risks of outgrowing one of ZooKeeper's settings.
 
 use crate::audit::evidence::Server;
-use crate::audit::gap;
 use crate::audit::rule::{Judge, Judgement, Outcome, Rule, present_if};
 use crate::audit::units::{size, time};
+use crate::audit::{Figures, gap};
+use crate::probe::srvr_as_mntr;
 
 const DEFAULT_MAX_BUFFER: f64 = 0xf_ffff as f64;
 const PACKET_SHARE: f64 = 0.75;
@@ -72,7 +73,9 @@ fn slow_sync(server: &Server) -> Judgement {
 fn packet_size(server: &Server) -> Judgement {
     server.require_zookeeper()?;
     let figures = server.figures();
-    let proposal = figures.ok().and_then(|it| it.largest_proposal).or_else(|| largest_proposal(&server.details.srvr));
+    // A leader has this in `srvr` too, which every whitelist allows.
+    let by_srvr = || Figures::read(&srvr_as_mntr(&server.details.srvr)).largest_proposal;
+    let proposal = figures.ok().and_then(|it| it.largest_proposal).or_else(by_srvr);
     let response = figures.and_then(|it| it.largest_response.ok_or(&gap::NO_FIGURE));
     let (what, bytes) = if proposal > response.ok() { ("proposal", proposal) } else { ("response", response.ok()) };
     match bytes.filter(|bytes| *bytes >= DEFAULT_MAX_BUFFER * PACKET_SHARE) {
@@ -83,12 +86,6 @@ fn packet_size(server: &Server) -> Judgement {
         ))),
         None => response.map(|_| Outcome::Absent),
     }
-}
-
-/// A leader has this in `srvr` too, which every whitelist allows.
-fn largest_proposal(srvr: &str) -> Option<f64> {
-    let sizes = srvr.lines().find_map(|line| line.strip_prefix("Proposal sizes last/min/max:"))?;
-    sizes.rsplit('/').next()?.trim().parse::<i32>().ok().map(f64::from)
 }
 
 fn connection_limit(server: &Server) -> Judgement {

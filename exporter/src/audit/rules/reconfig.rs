@@ -49,8 +49,8 @@ fn open(evidence: &Evidence) -> Judgement {
         Reading::Enforced => return Ok(Outcome::Absent),
         Reading::Failed => return Err(&SESSION_FAILED),
         Reading::MayWriteByIpOrX509 => return Err(&IP_OR_X509_ACL),
-        Reading::OpenAcl => "The ACL of /zookeeper/config lets anyone change it.".to_owned(),
-        Reading::MayWrite => "A session with no password may write /zookeeper/config, as `skipACL` allows.".to_owned(),
+        Reading::OpenAcl => "The ACL of /zookeeper/config lets anyone change it.",
+        Reading::MayWrite => "A session with no password may write /zookeeper/config, as `skipACL` allows.",
     };
     // A versioned file keeps its version after reconfig is turned off.
     Ok(Outcome::Present(format!("{cause} The config has version {}, so reconfig is on or once was.", config.version)))

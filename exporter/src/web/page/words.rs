@@ -37,8 +37,7 @@ pub(super) fn badge(health: Health) -> Markup {
 
 /// A warning, if the assessment is too old to pass for the present.
 pub(super) fn age(panel: &EnsemblePanel) -> Option<String> {
-    let age = humantime::format_duration(Duration::from_secs(panel.age.as_secs()));
-    (panel.age >= OLD).then(|| format!("Last probed {age} ago."))
+    (panel.age >= OLD).then(|| format!("Last probed {} ago.", seconds_in_words(panel.age.as_secs())))
 }
 
 pub(super) fn query(name: &str) -> String {

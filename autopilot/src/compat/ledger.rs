@@ -1,6 +1,7 @@
 //! What the znode `/zk-autopilot` holds.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -187,7 +188,8 @@ impl From<Entry> for journal::Entry {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "journal::Ledger", into = "journal::Ledger")]
 pub struct Ledger {
-    later: Later,
+    /// What the released fields cannot hold, so that it is written back.
+    later: journal::Ledger,
     pub owner: String,
     /// Random, and never changed. Data without it, or with another, is not the data that we knew.
     pub history: String,
@@ -208,57 +210,25 @@ pub struct Ledger {
     pub steps: Vec<Entry>,
 }
 
-/// What the released fields cannot hold, so that it is written back.
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Later {
-    format: u64,
-    /// Of the ledger, of its pods and of their rebuild.
-    fields: [UnknownFields; 3],
-    rebuilt: BTreeMap<ServerId, String>,
-    steps: Vec<journal::Entry>,
-    stops: Vec<journal::HostStop>,
-    rolls: Vec<journal::RollRecord>,
-    gone: BTreeSet<String>,
-    timeline: serde_json::Value,
-}
-
 impl From<journal::Ledger> for Ledger {
-    fn from(ledger: journal::Ledger) -> Self {
-        let journal::Ledger {
-            format,
-            owner,
-            history,
-            term,
-            list,
-            replaced_lists,
-            taken,
-            detached,
-            foreign,
-            pods,
-            stops,
-            rolls,
-            gone,
+    fn from(mut later: journal::Ledger) -> Self {
+        let (steps, pods) = (convert(later.steps.clone()), &mut later.pods);
+        later.steps.retain(|entry| *entry != Entry::from(entry.clone()).into());
+        let rebuild = pods.rebuild.clone().map(|it| Rebuild { proposal: it.proposal, id: it.id, claims: it.claims });
+        pods.rebuild.take_if(|it| it.unknown.is_empty());
+        Self {
+            pods: Care { restarts: take(&mut pods.restarts), unlisted: take(&mut pods.unlisted), rebuild },
+            owner: take(&mut later.owner),
+            history: take(&mut later.history),
+            term: take(&mut later.term),
+            list: take(&mut later.list),
+            replaced_lists: take(&mut later.replaced_lists),
+            taken: take(&mut later.taken),
+            detached: take(&mut later.detached),
+            foreign: take(&mut later.foreign),
             steps,
-            timeline,
-            unknown,
-        } = ledger;
-        let PodRecords { restarts, unlisted, rebuild, rebuilt, unknown: of_pods } = pods;
-        let rebuild =
-            rebuild.map(|RebuildRecord { proposal, id, claims, unknown }| (Rebuild { proposal, id, claims }, unknown));
-        let (rebuild, of_rebuild) = rebuild.unzip();
-        let later_steps = steps.iter().filter(|&entry| *entry != Entry::from(entry.clone()).into()).cloned().collect();
-        let later = Later {
-            format,
-            fields: [unknown, of_pods, of_rebuild.unwrap_or_default()],
-            rebuilt,
-            steps: later_steps,
-            stops,
-            rolls,
-            gone,
-            timeline,
-        };
-        let (pods, steps) = (Care { restarts, unlisted, rebuild }, convert(steps));
-        Self { later, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps }
+            later,
+        }
     }
 }
 
@@ -266,46 +236,16 @@ impl From<Ledger> for journal::Ledger {
     fn from(ledger: Ledger) -> Self {
         let Ledger { later, owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps } =
             ledger;
-        let Later {
-            format,
-            fields: [unknown, of_pods, of_rebuild],
-            rebuilt,
-            steps: later_steps,
-            stops,
-            rolls,
-            gone,
-            timeline,
-        } = later;
-        let rebuild = pods.rebuild.map(|Rebuild { proposal, id, claims }| RebuildRecord {
-            proposal,
-            id,
-            claims,
-            unknown: of_rebuild,
-        });
-        let pods = PodRecords { restarts: pods.restarts, unlisted: pods.unlisted, rebuild, rebuilt, unknown: of_pods };
-        let restore = |entry: Entry| match later_steps.iter().find(|later| later.number == entry.number) {
+        let unknown = later.pods.rebuild.map(|it| it.unknown).unwrap_or_default();
+        let rebuild =
+            pods.rebuild.map(|Rebuild { proposal, id, claims }| RebuildRecord { proposal, id, claims, unknown });
+        let pods = PodRecords { restarts: pods.restarts, unlisted: pods.unlisted, rebuild, ..later.pods };
+        let restore = |entry: Entry| match later.steps.iter().find(|later| later.number == entry.number) {
             Some(later) => journal::Entry { outcome: entry.outcome, message: entry.message, ..later.clone() },
             None => entry.into(),
         };
         let steps = steps.into_iter().map(restore).collect();
-        Self {
-            format,
-            owner,
-            history,
-            term,
-            list,
-            replaced_lists,
-            taken,
-            detached,
-            foreign,
-            pods,
-            stops,
-            rolls,
-            gone,
-            steps,
-            timeline,
-            unknown,
-        }
+        Self { owner, history, term, list, replaced_lists, taken, detached, foreign, pods, steps, ..later }
     }
 }
 

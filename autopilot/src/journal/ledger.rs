@@ -28,7 +28,7 @@ wait_reasons! {
     pub LEDGER_UNREADABLE: Blocked = "ledger_unreadable";
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Ledger {
@@ -75,26 +75,7 @@ impl Ledger {
 
     /// The first autopilot that finds it takes it over.
     pub fn unowned(history: String) -> Self {
-        let (owner, list, replaced_lists, taken, detached, foreign, pods, stops, rolls, steps, unknown) =
-            Default::default();
-        Self {
-            format: 1,
-            owner,
-            history,
-            term: 0,
-            list,
-            replaced_lists,
-            taken,
-            detached,
-            foreign,
-            pods,
-            stops,
-            rolls,
-            gone: BTreeSet::new(),
-            steps,
-            timeline: serde_json::Value::Null,
-            unknown,
-        }
+        Self { format: 1, history, ..Self::default() }
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, Wait> {

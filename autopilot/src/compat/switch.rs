@@ -63,6 +63,6 @@ impl Guard {
 
     #[cfg(feature = "switches")]
     fn check(self) -> Option<Check> {
-        format!("{self:?}").parse().ok()
+        if self == Self::FreshOrders { Some(Check::FreshSpec) } else { format!("{self:?}").parse().ok() }
     }
 }

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use zk_exporter::membership::{Membership, Server};
+use zk_exporter::discover::Host;
+use zk_exporter::membership::{Membership, PeerAddress, Server};
 
 /// The lines of `config`, without a version.
 pub fn server_lines(config: &Membership) -> Vec<String> {
@@ -16,6 +17,13 @@ pub fn server_lines(config: &Membership) -> Vec<String> {
 pub(crate) fn common_peer_ports(config: &Membership) -> Option<(u16, u16)> {
     let peers = config.servers.values().flat_map(|line| &line.peers);
     peers.map(|peer| (peer.quorum_port, peer.election_port)).all_equal_value().ok()
+}
+
+/// Where a new server on `host` listens, if all lines have the same ports and none of them is on that host.
+pub(crate) fn peer_like_the_others(config: &Membership, host: &Host) -> Option<PeerAddress> {
+    let (quorum_port, election_port) = common_peer_ports(config)?;
+    let is_alone = !config.servers.values().flat_map(Server::hosts).any(|other| other.resembles(host));
+    is_alone.then(|| PeerAddress { host: host.clone(), quorum_port, election_port })
 }
 
 /// The client port, if all lines that have one have the same.

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use zk_exporter::assess::{FindingKind, Member, Quorum, Standing, Verdict};
 use zk_exporter::discover::Address;
-use zk_exporter::membership::{ConfigVersion, Membership, PeerAddress, Seat, Server, ServerId};
+use zk_exporter::membership::{ConfigVersion, Membership, Seat, Server, ServerId};
 
-use super::{ConfigFiles, DataFiles, ObstacleKind, common_peer_ports};
+use super::{ConfigFiles, DataFiles, ObstacleKind, peer_like_the_others};
 
 /// The lines for the member at `own`, or why none can be given. They have no version, so that the member takes the
 /// committed config from the first leader that it reaches.
@@ -148,8 +148,7 @@ fn observer_line(id: ServerId, own: &Address, files: &ConfigFiles, config: &Memb
     if let Some(line) = files.own_line().filter(is_own) {
         return Ok(line.with_seat(Seat::Observer));
     }
-    let is_alone_on_host = !config.servers.values().flat_map(Server::hosts).any(|host| host.resembles(&own.host));
-    let (quorum_port, election_port) = common_peer_ports(config).filter(|_| is_alone_on_host).ok_or_else(|| {
+    let peer = peer_like_the_others(config, &own.host).ok_or_else(|| {
         format!("No file has a line for server {id} at {own}, and the other lines do not tell its ports. Add its line.")
     })?;
     // Like the others' client addresses, but none if zoo.cfg has it.
@@ -157,6 +156,5 @@ fn observer_line(id: ServerId, own: &Address, files: &ConfigFiles, config: &Memb
     let has_static_port = files.client_addresses.iter().any(|address| Some(address) != listed);
     let wildcard = config.servers.values().filter_map(|it| it.client.as_ref()).find(|it| it.host.is_wildcard());
     let client = Address { host: wildcard.unwrap_or(own).host.clone(), port: own.port };
-    let peers = vec![PeerAddress { host: own.host.clone(), quorum_port, election_port }];
-    Ok(Server { id, seat: Seat::Observer, peers, client: (!has_static_port).then_some(client) })
+    Ok(Server { id, seat: Seat::Observer, peers: vec![peer], client: (!has_static_port).then_some(client) })
 }

@@ -29,7 +29,7 @@ pub use hash::hash_of;
 pub use history::{History, Transaction};
 pub use key::Key;
 pub use lines::{Lines, server_lines};
-pub(crate) use lines::{common_client_port, common_peer_ports};
+pub(crate) use lines::{common_client_port, common_peer_ports, peer_like_the_others};
 pub use local_member::{LocalMember, OwnStop};
 pub use member_files::{ConfigFiles, DataFiles, Obstacle, ObstacleKind, Room, ServerProcess, Sockets};
 pub use members::{DeclaredMember, Intent, MemberList, PodState, quoted};

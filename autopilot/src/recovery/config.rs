@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use zk_exporter::discover::Address;
-use zk_exporter::membership::{ConfigVersion, Membership, PeerAddress, Seat, Server, ServerId};
+use zk_exporter::membership::{ConfigVersion, Membership, Seat, Server, ServerId};
 
 use super::member::{ConfigForm, Disk, Member};
-use crate::layers::model::{Lines, common_client_port, common_peer_ports};
+use crate::layers::model::{Lines, common_client_port, peer_like_the_others};
 
 /// A member that was inspected, and whose server is known.
 #[derive(Clone, Debug)]
@@ -97,19 +97,12 @@ impl<'a> Present<'a> {
 
 /// A line with the ports of all the others, on a host that has none of them.
 fn like_the_others(id: ServerId, member: &Member, config: &Membership) -> Option<Server> {
-    let (Address { host, port }, lines) = (member.declared.address.clone(), config.servers.values());
-    let (quorum_port, election_port) = common_peer_ports(config)?;
+    let Address { host, port } = &member.declared.address;
     // The declared port may be the one for TLS.
-    let port = common_client_port(config).unwrap_or(port);
-    let listener = |it: &Address| Address { host: if it.host.is_wildcard() { &it.host } else { &host }.clone(), port };
-    let client = lines.clone().next()?.client.as_ref().map(listener);
-    let is_alone = !lines.flat_map(Server::hosts).any(|other| other.resembles(&host));
-    is_alone.then(|| Server {
-        id,
-        seat: Seat::Voter,
-        peers: vec![PeerAddress { host, quorum_port, election_port }],
-        client,
-    })
+    let port = common_client_port(config).unwrap_or(*port);
+    let listener = |it: &Address| Address { host: if it.host.is_wildcard() { &it.host } else { host }.clone(), port };
+    let client = config.servers.values().next()?.client.as_ref().map(listener);
+    Some(Server { id, seat: Seat::Voter, peers: vec![peer_like_the_others(config, host)?], client })
 }
 
 pub(super) fn ids<'a, 'b: 'a>(members: impl IntoIterator<Item = &'a Present<'b>>) -> BTreeSet<ServerId> {

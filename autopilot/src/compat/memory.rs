@@ -77,7 +77,7 @@ impl Memory {
     }
 
     pub fn reconcile_strays(&self, recorded: &mut BTreeSet<ServerId>) {
-        self.tracker.update_foreign(recorded);
+        *recorded = self.tracker.all_foreign(recorded);
     }
 }
 

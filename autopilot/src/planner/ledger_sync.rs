@@ -37,7 +37,7 @@ pub fn needs_ledger_sync(situation: Situation<'_>) -> bool {
         view => view.map(drop),
     };
     match state {
-        _ if tracker.backoffs(None).any(|backoff| backoff.due > Some(now)) => false,
+        _ if tracker.backoff(None, now).is_some() => false,
         // Their ledger has our history id, and knows nothing of the recovery.
         _ if tracker.is_led_by_gone(assessment) => false,
         Ok(()) => {
@@ -73,7 +73,7 @@ pub fn update_ledger(situation: Situation<'_>, ledger: &mut Ledger) {
     }
     config.into_iter().for_each(|config| ledger.follow_config(config));
     forget_unwanted(ledger, situation.assessment, situation.members);
-    situation.tracker.update_foreign(&mut ledger.foreign);
+    ledger.foreign = situation.tracker.all_foreign(&ledger.foreign);
     ledger.gone = &ledger.gone - situation.tracker.no_longer_gone();
     update_pods(situation, ledger);
 }

@@ -64,7 +64,7 @@ impl Planner {
         if unmet.as_ref().is_none_or(|unmet| unmet.reason.kind == WaitKind::Unrepairable && keeps_ledger(situation)) {
             situation.tracker.ledger.blocked().cloned().map_or(Ok(()), Err)?;
             // A session that has failed is worth showing even when no step is due.
-            waits.extend(situation.tracker.backoffs(None).filter(|it| it.due > Some(situation.now)).cloned());
+            waits.extend(situation.tracker.backoff(None, situation.now).cloned());
         }
         // What needs a person is shown before what needs only time, and ends no later than the first timer.
         let due = waits.iter().filter_map(|wait| wait.due).min();

@@ -23,22 +23,12 @@ pub(super) fn no_half_done_promotion(case: &Case<'_>) -> Result<(), Wait> {
     }
 }
 
-pub(super) fn after_backoff(Case { situation, draft, .. }: &Case<'_>) -> Result<(), Wait> {
-    situation
-        .tracker
-        .backoffs(Some(draft))
-        .find(|backoff| backoff.due > Some(situation.now))
-        .cloned()
-        .map_or(Ok(()), Err)
+pub(super) fn after_backoff(case @ Case { situation, .. }: &Case<'_>) -> Result<(), Wait> {
+    situation.tracker.backoff(None, situation.now).cloned().map_or_else(|| after_own_backoff(case), Err)
 }
 
 pub(super) fn after_own_backoff(Case { situation, draft, .. }: &Case<'_>) -> Result<(), Wait> {
-    situation
-        .tracker
-        .own_backoff(draft)
-        .filter(|backoff| backoff.due > Some(situation.now))
-        .cloned()
-        .map_or(Ok(()), Err)
+    situation.tracker.backoff(Some(draft), situation.now).cloned().map_or(Ok(()), Err)
 }
 
 pub(super) fn no_fight(case: &Case<'_>) -> Result<(), Wait> {

@@ -156,17 +156,13 @@ impl Tracker {
         self.backoffs.insert(step.map(|step| (step.kind.name, step.id)), wait);
     }
 
-    /// What holds back `step`, or with `None` what holds back everything.
-    pub fn backoffs(&self, step: Option<&Draft>) -> impl Iterator<Item = &Wait> {
-        self.backoffs.get(&None).into_iter().chain(step.and_then(|step| self.own_backoff(step)))
+    /// What holds back `step` alone at `now`, or with `None` what holds back everything.
+    pub fn backoff(&self, step: Option<&Draft>, now: Instant) -> Option<&Wait> {
+        self.backoffs.get(&step.map(|step| (step.kind.name, step.id))).filter(|backoff| backoff.due > Some(now))
     }
 
     pub fn is_retrying(&self, reason: WaitReason) -> bool {
         self.backoffs.values().any(|backoff| backoff.reason == reason)
-    }
-
-    pub fn own_backoff(&self, step: &Draft) -> Option<&Wait> {
-        self.backoffs.get(&Some((step.kind.name, step.id)))
     }
 
     /// Makes the next session due at once, whatever has failed before.
@@ -182,11 +178,8 @@ impl Tracker {
 
     /// When a session that is held back may be tried.
     pub fn next_session(&self, now: Instant) -> Option<Instant> {
-        self.backoffs(None)
-            .filter_map(|backoff| backoff.due)
-            .chain(self.ledger.recheck_at())
-            .filter(|&at| at > now)
-            .min()
+        let due = self.backoff(None, now).and_then(|backoff| backoff.due);
+        due.into_iter().chain(self.ledger.recheck_at()).filter(|&at| at > now).min()
     }
 
     /// Until when everything else waits for a member that has just been detached, and is not back in the config yet.
@@ -208,13 +201,8 @@ impl Tracker {
     }
 
     /// A server's data has been replaced once it is in sync, with as many znodes as the leader and no digest mismatch.
-    fn all_foreign(&self, recorded: &BTreeSet<ServerId>) -> BTreeSet<ServerId> {
+    pub fn all_foreign(&self, recorded: &BTreeSet<ServerId>) -> BTreeSet<ServerId> {
         &(recorded | &self.foreign.servers) - &self.timers.matched
-    }
-
-    /// Brings the ledger's list of them up to date.
-    pub fn update_foreign(&self, recorded: &mut BTreeSet<ServerId>) {
-        *recorded = self.all_foreign(recorded);
     }
 
     pub fn has_unrecorded_foreign(&self) -> bool {

@@ -77,6 +77,10 @@ impl MemberList {
         self.set.as_deref()
     }
 
+    pub fn pod(&self, address: &Address) -> Option<&Pod> {
+        self.set.as_ref()?.pods.get(address)
+    }
+
     pub fn pravega(&self) -> Option<&Pravega> {
         self.set.as_ref()?.pravega.as_ref()
     }
@@ -100,6 +104,10 @@ impl MemberList {
 
     pub fn wanted(&self) -> impl Iterator<Item = &DeclaredMember> + Clone {
         self.entries.iter().filter(|entry| entry.intent.is_wanted())
+    }
+
+    pub fn wanted_voters(&self) -> impl Iterator<Item = &DeclaredMember> {
+        self.entries.iter().filter(|entry| entry.intent == Intent::Voter)
     }
 
     pub fn entry(&self, address: &Address) -> Option<&DeclaredMember> {
@@ -126,10 +134,9 @@ impl MemberList {
 
     pub fn targets(&self) -> Vec<Target> {
         let offset = self.stateful_set().and_then(|set| set.id_offset);
-        let pod = |entry: &DeclaredMember| self.stateful_set()?.pods.get(&entry.address);
         let target = |entry: &DeclaredMember| Target {
-            places: pod(entry).map(Pod::places).unwrap_or_default(),
-            is_vouched_for: pod(entry).is_some_and(|pod| pod.ready && !pod.terminating),
+            places: self.pod(&entry.address).map(Pod::places).unwrap_or_default(),
+            is_vouched_for: self.pod(&entry.address).is_some_and(|pod| pod.ready && !pod.terminating),
             dial: entry.dial,
             origin: match entry.pod {
                 Some(PodState::Gone(id)) => Origin::Config(id),

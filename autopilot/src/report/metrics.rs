@@ -8,7 +8,7 @@ use zk_exporter::metrics::{Exposition, Family, Scope, reference};
 use super::guard::GUARD_FAMILIES;
 use super::state::Report;
 use crate::layers::journal::StepOutcome;
-use crate::layers::model::{DesiredState, Intent, StepKind, WaitReason};
+use crate::layers::model::{DesiredState, StepKind, WaitReason};
 use crate::layers::repairs::REPAIRS;
 
 families! { FAMILIES:
@@ -81,8 +81,7 @@ pub fn record_metrics(
         report.is_some_and(|it| it.spec.desired.as_ref().is_ok_and(DesiredState::is_paused)),
     );
     if let Some(Ok(desired)) = report.map(|report| &report.spec.desired) {
-        let wanted = desired.members.entries().iter().filter(|entry| entry.intent == Intent::Voter);
-        out.add(&WANTED_VOTERS, scope, &[], wanted.count() as f64);
+        out.add(&WANTED_VOTERS, scope, &[], desired.members.wanted_voters().count() as f64);
         out.add(&STUCK_PODS, scope, &[], desired.members.stateful_set().map_or(0, |set| set.stuck.len()) as f64);
     }
 }

@@ -93,9 +93,8 @@ pub fn outside_cause(situation: Situation<'_>, target: &Managed<'_>) -> Option<S
 /// A member that is down needs no name, and a pod that is not ready may rightly have none. But a leader whose name has
 /// gone is down for us too.
 fn missing_name(situation: Situation<'_>, member: &Member) -> Option<String> {
-    let pod = situation.members.stateful_set().and_then(|set| set.pods.get(&member.address));
     let may_lead = situation.has_quorum() && situation.assessment.leader.is_none();
-    let is_missed = (member.is_up() || may_lead) && pod.is_none_or(|pod| pod.ready);
+    let is_missed = (member.is_up() || may_lead) && situation.members.pod(&member.address).is_none_or(|pod| pod.ready);
     if is_missed { situation.assessment.unresolved_name(member).map(ToString::to_string) } else { None }
 }
 

@@ -91,10 +91,9 @@ fn in_outage(maintenance: Maintenance<'_>, disruption: Disruption<'_>) -> Result
     }
     let is_awaited = |stop: &&OpenStop| {
         let Some(other) = assessment.members.iter().find(|it| stop.record.is_of(&it.address)) else { return false };
-        let set = members.stateful_set();
-        match set.and_then(|set| set.pods.get(&other.address)) {
+        match members.pod(&other.address) {
             Some(pod) if stop.record.uid.as_ref() == Some(&pod.uid) => {
-                set.is_some_and(|set| !set.stuck.contains(&other.address))
+                members.stateful_set().is_some_and(|set| !set.stuck.contains(&other.address))
             }
             _ => !other.is_up() && outage < policy.dead_after,
         }

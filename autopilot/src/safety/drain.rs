@@ -32,7 +32,7 @@ pub(super) fn asked_for_and_replaced(case: &Reconfig<'_>) -> Result<(), Wait> {
 /// Whoever replaces it gets the vote first, however long that takes.
 fn require_replacement(case: &Reconfig<'_>, label: &str) -> Result<(), Wait> {
     let (view, voters) = (case.view, case.view.config.voters().len());
-    let wanted: Vec<_> = view.members.entries().iter().filter(|entry| entry.intent == Intent::Voter).collect();
+    let wanted: Vec<_> = view.members.wanted_voters().collect();
     let seat = |entry: &DeclaredMember| view.assessment.member_at(&entry.address)?.seat;
     let wait = |what: String| {
         Err(MEMBER_NOT_READY.because(format!("Waiting for {what}, before the vote of {label} is taken.")))

@@ -93,7 +93,7 @@ impl<'a> Maintenance<'a> {
     pub fn may_stop(&self, member: &Member) -> Result<(), Refusal> {
         let assessment = self.assessment;
         self.require_undisputed(member)?;
-        if assessment.quorum == Quorum::Held && self.is_trusted_voter(member) {
+        if assessment.quorum == Quorum::Held && assessment.trusts(member) && assessment.votes(member) != Some(false) {
             self.other_stops(member).next().map_or(Ok(()), |stop| Err(self.awaiting(stop)))?;
             self.require_recreation(member)?;
         }
@@ -129,15 +129,10 @@ impl<'a> Maintenance<'a> {
 
     /// Whether no member could be spared even if all were well.
     pub fn never_spares_a_voter(&self) -> bool {
-        let wanted = self.members.entries().iter().filter(|it| it.intent == Intent::Voter);
         match self.assessment.config.as_ref().filter(|config| config.weights.is_some()) {
             Some(config) => config.failure_tolerance(&config.voters()) == Some(0),
-            None => wanted.count().max(self.assessment.voters) < 3,
+            None => self.members.wanted_voters().count().max(self.assessment.voters) < 3,
         }
-    }
-
-    pub fn is_trusted_voter(&self, member: &Member) -> bool {
-        self.assessment.trusts(member) && self.assessment.votes(member) != Some(false)
     }
 
     pub(super) fn require_undisputed(&self, member: &Member) -> Result<(), String> {
@@ -168,8 +163,7 @@ impl<'a> Maintenance<'a> {
     }
 
     fn is_doubted(&self, member: &Member) -> bool {
-        let pod = self.members.stateful_set().and_then(|set| set.pods.get(&member.address));
-        pod.is_some_and(|pod| pod.terminating)
+        self.members.pod(&member.address).is_some_and(|pod| pod.terminating)
             || self.disputes.contains_key(&member.address)
             || self.stops.iter().any(|stop| stop.record.is_of(&member.address))
     }

@@ -53,9 +53,8 @@ impl MemberHistory {
         });
         self.apart_since = carry(&self.apart_since, apart, now);
 
-        let pod = |member: &Member| members.stateful_set()?.pods.get(&member.address);
         let out = beside_quorum().filter(|member| member.role.is_none());
-        let out = out.filter_map(|member| Some((member.address.clone(), pod(member)?.uid.clone())));
+        let out = out.filter_map(|member| Some((member.address.clone(), members.pod(&member.address)?.uid.clone())));
         self.out_since = carry(&self.out_since, out, now);
 
         let well = declared().filter(|member| is_well(assessment, member));

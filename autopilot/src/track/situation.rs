@@ -71,7 +71,7 @@ impl<'a> Situation<'a> {
     pub fn is_of_use(&self, member: &Member) -> bool {
         let differs =
             |id| self.tracker.is_still_foreign(id) || self.tracker.znode_counts.of(id) == Some(Difference::Confirmed);
-        let pod = self.members.stateful_set().and_then(|set| set.pods.get(&member.address));
+        let pod = self.members.pod(&member.address);
         self.assessment.trusts(member) && !member.id.is_some_and(differs) && !pod.is_some_and(|pod| pod.terminating)
     }
 

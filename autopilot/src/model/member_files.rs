@@ -67,6 +67,13 @@ pub struct DataFiles {
     pub fingerprint: u64,
 }
 
+impl DataFiles {
+    /// Whether they show a later epoch or zxid than `head`.
+    pub fn is_beyond(&self, head: Zxid) -> bool {
+        self.epoch > Some(head.epoch()) || self.last_zxid > Some(head)
+    }
+}
+
 /// Why a member cannot start.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]

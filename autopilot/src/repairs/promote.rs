@@ -1,7 +1,7 @@
 //! Gives a vote to observers that should have one.
 
 use itertools::Itertools;
-use zk_exporter::membership::{Seat, majority};
+use zk_exporter::membership::Seat;
 
 use super::repair::{Drafts, Needs, Repair, Settle};
 use crate::layers::journal::DETACH_STEP;
@@ -32,8 +32,7 @@ fn drafts(view: &View<'_>) -> Drafts {
 fn promote(view: &View<'_>, observer: ConfigMember<'_>) -> Result<Draft, Wait> {
     require_stability(view, observer.member)?;
     let label = observer.member.label();
-    // ZooKeeper does not count an observer towards the new quorum, not even the one that is being promoted.
-    if view.following_voters().len() >= majority(view.config.voters().len() + 1) {
+    if !view.needs_new_vote() {
         return Ok(observer.seat_as(
             PROMOTE,
             Seat::Voter,

@@ -2,7 +2,7 @@
 //! from the config, it cannot start again. As an observer it changes no quorum, and its vote follows as usual.
 
 use zk_exporter::assess::Member;
-use zk_exporter::membership::{Seat, majority};
+use zk_exporter::membership::Seat;
 
 use super::add::ADD;
 use super::repair::{Needs, Repair, Settle};
@@ -19,8 +19,7 @@ pub static REPAIR: Repair = Repair {
 
 fn draft(view: &View<'_>, member: &Member, seat: Seat) -> Option<Result<Draft, Wait>> {
     // A promotion that needs the observer's own vote would take it out of the config again.
-    let needs_own_vote = view.following_voters().len() < majority(view.config.voters().len() + 1);
-    if member.seat.is_some() || (seat == Seat::Voter && needs_own_vote) {
+    if member.seat.is_some() || (seat == Seat::Voter && view.needs_new_vote()) {
         return None;
     }
     let line = returning_line(view, member)?.with_seat(Seat::Observer);

@@ -42,7 +42,7 @@ fn needs_person(situation: Situation<'_>, target: &Managed<'_>, is_failing: bool
             .then(|| why.to_owned())
             .or_else(|| keeps_another_out(situation, target));
     }
-    if is_failing && is_ahead(situation, target) && !target.id.is_some_and(|id| situation.tracker.is_foreign(id)) {
+    if is_failing && is_ahead(situation, target) && !target.is_foreign(situation) {
         return dispute(situation, target);
     }
     let obstacle = target.local()?.obstacles().find(|obstacle| obstacle.kind.has_no_cure())?;
@@ -100,7 +100,7 @@ fn missing_name(situation: Situation<'_>, member: &Member) -> Option<String> {
 
 /// A clause that says why nothing may be done to the member without approval.
 pub(super) fn dispute(situation: Situation<'_>, target: &Managed<'_>) -> Option<String> {
-    let why = if target.id.is_some_and(|id| situation.tracker.is_foreign(id)) {
+    let why = if target.is_foreign(situation) {
         "it has served another history and not this one since, so a restart could spread that"
     } else if situation.tracker.is_called_gone(&target.member.address) {
         "a recovery has called it gone, so its data is another history's"
@@ -129,10 +129,7 @@ pub(super) fn has_other_data(Situation { assessment, tracker, .. }: Situation<'_
 /// Whether it does not serve, and its files or its last reply show a later epoch or zxid than the leader's.
 pub(super) fn is_ahead(Situation { assessment, tracker, .. }: Situation<'_>, target: &Managed<'_>) -> bool {
     let Some(head) = assessment.leading_member().and_then(|leader| leader.zxid) else { return false };
-    let by_files = target
-        .local()
-        .and_then(|local| local.data.as_ref())
-        .map(|data| data.epoch > Some(head.epoch()) || data.last_zxid > Some(head));
+    let by_files = target.local().and_then(|local| local.data.as_ref()).map(|data| data.is_beyond(head));
     let by_reply = || tracker.members.last_served(&target.member.address).is_some_and(|last| last.zxid > Some(head));
     target.member.role.is_none() && (by_files.unwrap_or_else(by_reply) || assessment.holds_lost_history(target.member))
 }

@@ -60,7 +60,7 @@ pub fn diagnose(situation: Situation<'_>, target: &Managed<'_>) -> Option<Diagno
     let Situation { tracker, policy, consents, .. } = situation;
     let address = &target.member.address;
     // The others may be the ones that have lost their data, which takes a recovery and no rebuild.
-    if (is_ahead(situation, target) && !target.id.is_some_and(|id| tracker.is_foreign(id)))
+    if (is_ahead(situation, target) && !target.is_foreign(situation))
         || situation.assessment.holds_lost_history(target.member)
         || is_recovered_side(situation, target)
     {
@@ -99,8 +99,7 @@ fn is_recovered_side(situation: Situation<'_>, target: &Managed<'_>) -> bool {
 fn stranded(situation: Situation<'_>, target: &Managed<'_>) -> Option<Diagnosis> {
     let Situation { assessment, tracker, policy, consents, .. } = situation;
     let (since, dead_after) = (tracker.members.apart_since(&target.member.address)?, policy.dead_after);
-    let is_foreign =
-        target.id.is_some_and(|id| tracker.is_foreign(id)) || tracker.is_called_gone(&target.member.address);
+    let is_foreign = target.is_foreign(situation) || tracker.is_called_gone(&target.member.address);
     // On a host, the files are cured and the data stays.
     let has_other_cure = target.local().is_some() && config_fault(situation, target).is_some() && !is_foreign;
     if has_other_cure || outside_cause(situation, target).is_some() {

@@ -112,6 +112,11 @@ impl<'a> Managed<'a> {
         })
     }
 
+    /// Whether it has served another history.
+    pub(super) fn is_foreign(&self, situation: Situation<'_>) -> bool {
+        self.id.is_some_and(|id| situation.tracker.is_foreign(id))
+    }
+
     pub fn is_scaled_away(&self) -> bool {
         matches!(self.place, Place::Pod(set, pod) if !self.entry.intent.is_wanted() && !set.ordinals.contains(&pod.ordinal))
     }

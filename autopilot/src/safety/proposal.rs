@@ -67,7 +67,7 @@ fn set_aside(situation: Situation<'_>, target: &Managed<'_>, cause: Cause) -> St
     let leader = assessment.leading_member();
     let ours = format!("The quorum has {}.", holds(leader.and_then(|it| it.zxid), leader.and_then(|it| it.znodes)));
     let foreign = cause == Cause::SecondEnsemble
-        || target.id.is_some_and(|id| tracker.is_foreign(id))
+        || target.is_foreign(situation)
         || tracker.is_called_gone(&target.member.address);
     match (tracker.members.last_served(&target.member.address).map(|it| holds(it.zxid, it.znodes)), foreign) {
         (Some(theirs), true) => format!(

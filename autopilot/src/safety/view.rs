@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use zk_exporter::assess::{Member, Standing};
-use zk_exporter::membership::{Membership, Seat, Server, ServerId};
+use zk_exporter::membership::{Membership, Seat, Server, ServerId, majority};
 
 use crate::layers::model::{Action, DeclaredMember, Draft, Intent, PodState, StepKind};
 use crate::layers::track::Situation;
@@ -79,6 +79,12 @@ impl<'a> View<'a> {
         let Situation { assessment, members, .. } = self.situation;
         let seat = |intent| if intent == Intent::Voter { Seat::Voter } else { Seat::Observer };
         members.wanted().filter_map(move |entry| Some((assessment.member_at(&entry.address)?, seat(entry.intent))))
+    }
+
+    /// Whether a config with one more voter has no quorum without it. ZooKeeper does not count an observer towards the
+    /// new quorum, not even the one that is being promoted.
+    pub fn needs_new_vote(&self) -> bool {
+        self.following_voters().len() < majority(self.config.voters().len() + 1)
     }
 
     /// The voters that we ourselves see following the leader.

@@ -21,7 +21,7 @@ impl Survivor {
         } else if let Some((data, leader)) = earlier.filter(|_| self.read.is_some()).zip(assessment.leading_member())
             && let Some(head) = leader.zxid
         {
-            let is_further = data.epoch > Some(head.epoch()) || data.last_zxid > Some(head);
+            let is_further = data.is_beyond(head);
             let has_more = has_far_more(&data, leader) || (!is_foreign && may_have_more_than_empty(&data, leader));
             // The emptied members go on, so one of the two signs soon passes.
             self.is_found = if self.is_found { is_further || has_more } else { is_further && has_more };

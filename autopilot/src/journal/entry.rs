@@ -116,10 +116,10 @@ impl Entry {
         }
     }
 
-    /// `remark` says why it was not applied.
+    /// `remark` says why it was not applied. It may quote a server, and a line break would make the ledger unreadable.
     pub fn conclude(&mut self, outcome: StepOutcome, remark: Option<&str>) {
         self.outcome = outcome;
-        self.message.extend(remark.into_iter().flat_map(|remark| [" ", remark]));
+        self.message.extend(remark.map(|remark| format!(" {remark}").replace(char::is_control, " ")));
     }
 
     /// Concludes a reconfig whose reply was lost. `config` must have been probed under the lock: only then can it no

@@ -222,6 +222,13 @@ mod tests {
     }
 
     #[test]
+    fn a_refusal_of_several_lines_leaves_the_ledger_readable() {
+        let mut ledger = Ledger::decode(FORMAT_1.as_bytes()).unwrap();
+        ledger.steps[0].conclude(StepOutcome::Failed, Some("Not done: denied:\nby one rule\nand another"));
+        assert_eq!(Ledger::decode(&ledger.encode()), Ok(ledger));
+    }
+
+    #[test]
     fn failures_do_not_crowd_out_the_changes_that_show_a_fight() {
         let mut ledger = Ledger::decode(FORMAT_1.as_bytes()).unwrap();
         let applied = ledger.steps[0].clone();

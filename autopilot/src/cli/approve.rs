@@ -37,7 +37,7 @@ pub async fn main(Flags { name, id, config, state, cluster }: Flags) -> Result<(
         return on_host(directory, name.as_deref());
     }
     let (cluster, name) = (cluster.connect().await?, &name.unwrap_or_default());
-    let resource = cluster.ensemble(name).await.map_err(|error| cluster.unreadable(name, &error))?;
+    let resource = cluster.ensemble(name).await?;
     let proposal = resource.status.and_then(|status| status.proposal);
     let proposal = proposal
         .ok_or_else(|| failure(&format!("{name} proposes no rebuild; an earlier one has lapsed or is done")))?;

@@ -12,7 +12,7 @@ use zk_exporter::process::Failure;
 use super::flags::object_name;
 use super::terminal::failure;
 use crate::layers::crd::ZookeeperEnsemble;
-use crate::layers::k8s::{ApiError, CALL_TIMEOUT, api, bounded, explain};
+use crate::layers::k8s::{CALL_TIMEOUT, api, bounded, explain};
 
 const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -56,8 +56,10 @@ impl Cluster {
         Api::namespaced(self.client.clone(), &self.namespace)
     }
 
-    pub async fn ensemble(&self, name: &str) -> Result<ZookeeperEnsemble, ApiError> {
-        bounded(CALL_TIMEOUT, self.ensembles().get(name)).await
+    pub async fn ensemble(&self, name: &str) -> Result<ZookeeperEnsemble, Failure> {
+        bounded(CALL_TIMEOUT, self.ensembles().get(name)).await.map_err(|error| {
+            failure(&format!("cannot read ZookeeperEnsemble {name} in namespace {}: {error}", self.namespace))
+        })
     }
 
     /// `None` takes the annotation off.
@@ -87,9 +89,5 @@ impl Cluster {
             Err(error) if error.code() == Some(404) || (error.code() == Some(403) && is_unknown().await) => Ok(None),
             Err(error) => Err(unlisted(&error)),
         }
-    }
-
-    pub fn unreadable(&self, name: &str, error: &ApiError) -> Failure {
-        failure(&format!("cannot read ZookeeperEnsemble {name} in namespace {}: {error}", self.namespace))
     }
 }

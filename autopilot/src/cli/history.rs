@@ -60,7 +60,7 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
 }
 
 async fn of_resource(cluster: &Cluster, name: &str) -> Result<Timeline, Failure> {
-    let resource = cluster.ensemble(name).await.map_err(|error| cluster.unreadable(name, &error))?;
+    let resource = cluster.ensemble(name).await?;
     let leases = Api::<Lease>::namespaced(cluster.client.clone(), &cluster.namespace);
     let lease = bounded(CALL_TIMEOUT, leases.get(&lease_name(name))).await.ok();
     let renewed = lease.and_then(|lease| lease.spec?.renew_time).map(|time| time.0);

@@ -38,7 +38,7 @@ struct State {
 
 impl State {
     async fn read(cluster: &Cluster, name: &str) -> Result<Self, Failure> {
-        let mut resource = cluster.ensemble(name).await.map_err(|error| cluster.unreadable(name, &error))?;
+        let mut resource = cluster.ensemble(name).await?;
         let listed = || failure(&format!("{name} lists its members, so it has no pods; use --members and --exec"));
         let set = resource.spec.set_name().ok_or_else(listed)?;
         let workload = Source::new(&cluster.client, &cluster.namespace, set).read().await;

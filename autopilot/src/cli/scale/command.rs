@@ -100,7 +100,7 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
 
 async fn read_state(cluster: &Cluster, name: &str) -> Result<ClusterState, Failure> {
     let Cluster { client, namespace } = cluster;
-    let resource = cluster.ensemble(name).await.map_err(|error| cluster.unreadable(name, &error))?;
+    let resource = cluster.ensemble(name).await?;
     let listed = || failure(&format!("{name} lists its members, so there is nothing to scale; use spec.retire"));
     let set = resource.spec.set_name().ok_or_else(listed)?;
     let unread = |kind: &str, why: String| failure(&format!("cannot read {kind} {set}: {why}"));

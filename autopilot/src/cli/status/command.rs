@@ -36,7 +36,7 @@ pub struct Flags {
 pub async fn main(flags: Flags) -> Result<ExitCode, Failure> {
     let (cluster, everywhere) = (flags.cluster.connect().await?, flags.all_namespaces);
     let resources = match &flags.name {
-        Some(name) => vec![cluster.ensemble(name).await.map_err(|error| cluster.unreadable(name, &error))?],
+        Some(name) => vec![cluster.ensemble(name).await?],
         None => cluster
             .list::<ZookeeperEnsemble>(&(), everywhere)
             .await?

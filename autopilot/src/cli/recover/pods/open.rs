@@ -34,7 +34,7 @@ pub struct Options {
 }
 
 pub async fn recover_pods(cluster: Cluster, name: &str, options: Options, choices: Choices) -> Result<(), Failure> {
-    let resource = cluster.ensemble(name).await.map_err(|error| cluster.unreadable(name, &error))?;
+    let resource = cluster.ensemble(name).await?;
     let listed = || failure(&format!("{name} lists its members, so they are on hosts; give --members and --via"));
     let set_name = resource.spec.set_name().ok_or_else(listed)?;
     let (workload, pravega) = read_workload(&cluster.client, &cluster.namespace, &resource.spec).await;

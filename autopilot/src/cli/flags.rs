@@ -23,6 +23,18 @@ pub struct MemberFlags {
     /// The wanted members, each host[:port], named as the ensemble's config names them.
     #[arg(long, env = "ZK_AUTOPILOT_MEMBERS", value_name = "A,B,C")]
     members: AddressList,
+    #[command(flatten)]
+    roles: RoleFlags,
+}
+
+impl MemberFlags {
+    pub fn list(&self) -> Result<MemberList, Failure> {
+        self.roles.list(&self.members)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RoleFlags {
     /// Members that should not vote.
     #[arg(long, env = "ZK_AUTOPILOT_OBSERVERS", value_name = "D")]
     observers: Option<AddressList>,
@@ -31,11 +43,11 @@ pub struct MemberFlags {
     retire: Option<AddressList>,
 }
 
-impl MemberFlags {
-    pub fn list(&self) -> Result<MemberList, Failure> {
+impl RoleFlags {
+    pub fn list(&self, members: &AddressList) -> Result<MemberList, Failure> {
         let (observers, retire) = (self.observers.as_deref(), self.retire.as_deref());
-        let members = MemberList::from_lists(&self.members, observers.unwrap_or_default(), retire.unwrap_or_default());
-        members.map_err(Failure::Usage)
+        MemberList::from_lists(members, observers.unwrap_or_default(), retire.unwrap_or_default())
+            .map_err(Failure::Usage)
     }
 }
 
@@ -100,12 +112,8 @@ pub struct DesiredFlags {
     #[arg(long, env = "ZK_AUTOPILOT_MIN_VOTERS", value_name = "N", default_value_t = Policy::default().min_voters)]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=128))]
     min_voters: usize,
-    /// Also prove that a write commits through each member, at most every 10s and in any mode. It changes no znode.
-    #[arg(long, env = "ZK_AUTOPILOT_CANARY", value_parser = clap::builder::BoolishValueParser::new())]
-    canary: bool,
-    /// Take the members, less any observers, for all the voters where nothing shows who votes.
-    #[arg(long, env = "ZK_AUTOPILOT_MEMBERS_ARE_VOTERS", value_parser = clap::builder::BoolishValueParser::new())]
-    members_are_voters: bool,
+    #[command(flatten)]
+    survey: SurveyFlags,
 }
 
 impl DesiredFlags {
@@ -116,8 +124,24 @@ impl DesiredFlags {
             let dead_after = duration::show(dead_after);
             return Err(Failure::Usage(format!("--remove-after must be at least --dead-after, which is {dead_after}")));
         }
-        let survey = SurveyOptions::new(self.canary, self.members_are_voters);
+        let survey = self.survey.options();
         Ok(DesiredState { survey, ..DesiredState::new(mode, policy, self.members.list()?, access.current().clone()) })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SurveyFlags {
+    /// Also prove that a write commits through each member, at most every 10s and in any mode. It changes no znode.
+    #[arg(long, env = "ZK_AUTOPILOT_CANARY", value_parser = clap::builder::BoolishValueParser::new())]
+    canary: bool,
+    /// Take the members, less any observers, for all the voters where nothing shows who votes.
+    #[arg(long, env = "ZK_AUTOPILOT_MEMBERS_ARE_VOTERS", value_parser = clap::builder::BoolishValueParser::new())]
+    members_are_voters: bool,
+}
+
+impl SurveyFlags {
+    pub fn options(&self) -> SurveyOptions {
+        SurveyOptions::new(self.canary, self.members_are_voters)
     }
 }
 

@@ -9,9 +9,9 @@ use zk_exporter::assess::{Member, Verdict};
 use zk_exporter::check::stop::find;
 use zk_exporter::discover::{Address, AddressList};
 use zk_exporter::process::Failure;
-use zk_exporter::survey::{Survey, SurveyOptions};
+use zk_exporter::survey::Survey;
 
-use crate::layers::cli::flags::{AccessFlags, ProbeFlags};
+use crate::layers::cli::flags::{AccessFlags, ProbeFlags, RoleFlags, SurveyFlags};
 use crate::layers::cli::run::SESSION_TIMEOUT;
 use crate::layers::engine::{LOCK_STUCK, LOCKED, ZkClient, ZkSession, new_history};
 use crate::layers::journal::{LOCK_PATH, Ledger};
@@ -20,20 +20,15 @@ use crate::layers::planner::session_server;
 use crate::layers::track::QUORUM_LOST;
 use crate::layers::zookeeper::{LiveClient, LiveSession};
 
+const RETIRE: &str = "Members that are to leave. They count while they vote, and are not restarted unless named";
+
 #[derive(clap::Args)]
+#[command(mut_arg("retire", |retire| retire.help(RETIRE)))]
 pub struct EnsembleFlags {
-    /// Members that should not vote.
-    #[arg(long, env = "ZK_AUTOPILOT_OBSERVERS", value_name = "D")]
-    observers: Option<AddressList>,
-    /// Members that are to leave. They count while they vote, and are not restarted unless named.
-    #[arg(long, env = "ZK_AUTOPILOT_RETIRE", value_name = "E")]
-    retire: Option<AddressList>,
-    /// Also prove that a write commits through each member, at most every 10s. It changes no znode.
-    #[arg(long, env = "ZK_AUTOPILOT_CANARY", value_parser = clap::builder::BoolishValueParser::new())]
-    canary: bool,
-    /// Take the members, less any observers, for all the voters where nothing shows who votes.
-    #[arg(long, env = "ZK_AUTOPILOT_MEMBERS_ARE_VOTERS", value_parser = clap::builder::BoolishValueParser::new())]
-    members_are_voters: bool,
+    #[command(flatten)]
+    roles: RoleFlags,
+    #[command(flatten)]
+    survey: SurveyFlags,
     #[command(flatten)]
     probe: ProbeFlags,
     #[command(flatten)]
@@ -42,12 +37,10 @@ pub struct EnsembleFlags {
 
 impl EnsembleFlags {
     pub fn open(self, members: &AddressList) -> Result<Ensemble, Failure> {
-        let (observers, retire) = (self.observers.as_deref(), self.retire.as_deref());
-        let members = MemberList::from_lists(members, observers.unwrap_or_default(), retire.unwrap_or_default());
         let mut survey = Survey::default();
-        survey.set_options(SurveyOptions::new(self.canary, self.members_are_voters));
+        survey.set_options(self.survey.options());
         let access = self.access.open().map_err(Failure::Usage)?.current().clone();
-        Ok(Ensemble { members: members.map_err(Failure::Usage)?, access, timeout: self.probe.timeout, survey })
+        Ok(Ensemble { members: self.roles.list(members)?, access, timeout: self.probe.timeout, survey })
     }
 }
 

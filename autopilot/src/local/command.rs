@@ -19,6 +19,14 @@ const QUOTED: usize = 300;
 /// A server that it has left running may keep its standard error open.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
+/// Names reach the line only in its environment. An id that is not known is unset, whatever ours holds.
+pub fn shell_command(line: &str, member: &Address, id: Option<ServerId>) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", line]).env("ZK_HOST", member.host.to_string()).env_remove("ZK_ID");
+    command.envs(id.map(|id| ("ZK_ID", id.to_string())));
+    command
+}
+
 pub struct Running {
     child: Child,
     errors: watch::Receiver<Vec<u8>>,
@@ -34,8 +42,7 @@ pub enum Ending {
 impl Running {
     /// In a process group of its own, so that a signal to us does not reach a server that it starts.
     pub fn start(line: &str, member: &Address, id: Option<ServerId>) -> Result<Self, String> {
-        let mut command = Command::new("sh");
-        command.args(["-c", line]).env("ZK_HOST", member.host.to_string()).envs(id.map(|id| ("ZK_ID", id.to_string())));
+        let mut command = shell_command(line, member, id);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
         let mut child = command.spawn().map_err(|error| format!("cannot be run with sh: {error}"))?;
         let (tail, errors) = watch::channel(Vec::new());

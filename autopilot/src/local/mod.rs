@@ -17,6 +17,7 @@ mod risks;
 mod state;
 mod timeline_file;
 
+pub(crate) use command::shell_command;
 pub use config::Installation;
 #[cfg(feature = "switches")]
 pub use data::{log, snapshot};

@@ -7,11 +7,11 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::process::Command;
 use zk_exporter::membership::ServerId;
 
 use super::request::{HostSettings, Place, Request, SUBCOMMAND, Streams, decode, exchange};
 use super::text::{Voice, identity};
+use crate::layers::local::shell_command;
 use crate::layers::recovery::{Change, Changed, Conclusion, Declared, Disk, Record, Site, State};
 use crate::layers::zookeeper::Reach;
 
@@ -29,11 +29,9 @@ pub struct Hosts {
 impl Hosts {
     async fn request(&self, name: &str, request: &dyn Fn(Place) -> Request) -> Result<Value, String> {
         let member = self.members.iter().find(|member| member.name == name).ok_or("It is none of the members.")?;
-        let id = self.ids.borrow().get(name).map(|id| ("ZK_ID", id.to_string()));
-        let mut command = Command::new("sh");
-        command.args(["-c", &format!("{} {SUBCOMMAND}", self.via.trim_end())]).kill_on_drop(true);
-        command.env("ZK_HOST", member.address.host.to_string()).env_remove("ZK_ID").envs(id);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (line, id) = (format!("{} {SUBCOMMAND}", self.via.trim_end()), self.ids.borrow().get(name).copied());
+        let mut command = shell_command(&line, &member.address, id);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let mut child = command.spawn().map_err(|error| format!("--via cannot be run with sh: {error}."))?;
         let ((input, output), errors) =
             &mut child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).ok_or("--via has no pipes.")?;

@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use jiff::Timestamp;
-use tokio::process::Command;
 use zk_exporter::assess::{Member, Standing, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::probe::Reason;
@@ -22,6 +21,7 @@ use super::progress::{Patience, is_resumable, say, say_resuming, say_turn};
 use super::records::{Holder, LEDGER_POLL, POLL, await_return, bear, retriable};
 use crate::layers::cli::terminal::failure;
 use crate::layers::journal::{Ledger, RollRecord, UnknownFields};
+use crate::layers::local::shell_command;
 use crate::layers::model::{Intent, MemberList, hash_of};
 use crate::layers::safety::Refusal;
 
@@ -183,10 +183,8 @@ impl Roll<'_> {
     ) -> Result<(), Failure> {
         let (mut patience, address) = (Patience::new(self.options.wait), &member.address);
         let again = "No other member has been stopped since. Run the same command again to carry on.";
-        let mut command = Command::new("sh");
-        command.args(["-c", exec]).env("ZK_HOST", address.host.to_string()).env_remove("ZK_ID");
-        command.envs(member.id.map(|id| ("ZK_ID", id.to_string()))).stdin(Stdio::null()).kill_on_drop(true);
-        let mut child = command.spawn().map_err(|error| failure(&format!("cannot run --exec with sh: {error}")))?;
+        let child = shell_command(exec, address, member.id).stdin(Stdio::null()).kill_on_drop(true).spawn();
+        let mut child = child.map_err(|error| failure(&format!("cannot run --exec with sh: {error}")))?;
         // A command may return before the member stops, and the old process must not pass for the new.
         let mut silent_looks = 0;
         loop {

@@ -1,6 +1,7 @@
 //! The members that a resource declares. Nothing here does I/O.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 use std::time::Duration;
 
 use itertools::Itertools;
@@ -89,11 +90,7 @@ pub fn pod_members(inputs: &Inputs<'_>, layout: &Layout<'_>, dead_after: Duratio
         };
         Ok(DeclaredMember {
             address: Address::new(host(ordinal).map_err(invalid)?, layout.port).map_err(invalid)?,
-            dial: match (pods.get(&ordinal).and_then(|facts| facts.pod.ip), spec.probe_by.unwrap_or_default()) {
-                (None, _) => Dial::Nowhere,
-                (Some(ip), ProbeBy::PodIp) => Dial::Ip(ip),
-                (Some(_), ProbeBy::Dns) => Dial::ByName,
-            },
+            dial: dial(spec, pods.get(&ordinal).and_then(|facts| facts.pod.ip)),
             intent,
             pod: Some(state),
         })
@@ -101,6 +98,15 @@ pub fn pod_members(inputs: &Inputs<'_>, layout: &Layout<'_>, dead_after: Duratio
     let entries: Vec<_> = states.into_iter().map(entry).collect::<Result<_, Wait>>()?;
     let set = set_state(inputs, layout, &entries, dead_after);
     Ok(MemberList::new(entries).map_err(invalid)?.with_stateful_set(set))
+}
+
+/// How the pod with this address is reached.
+pub fn dial(spec: &EnsembleSpec, ip: Option<IpAddr>) -> Dial {
+    match (ip, spec.probe_by.unwrap_or_default()) {
+        (None, _) => Dial::Nowhere,
+        (Some(ip), ProbeBy::PodIp) => Dial::Ip(ip),
+        (Some(_), ProbeBy::Dns) => Dial::ByName,
+    }
 }
 
 fn set_state(

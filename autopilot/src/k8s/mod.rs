@@ -42,5 +42,6 @@ pub use guard::{CertificateSource, Webhook};
 pub use layout::Layout;
 pub use leader_election::LeaderElection;
 pub use lease_client::LeaseClient;
+pub(crate) use member_list::dial;
 pub use secrets::{SecretData, read_secret};
 pub use shared::Settings;

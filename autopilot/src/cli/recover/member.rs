@@ -4,14 +4,13 @@ use std::io::{BufRead, Read};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use zk_exporter::discover::{Address, Dial, Target};
+use zk_exporter::discover::{Address, Target};
 use zk_exporter::process::{self, Failure, duration};
 
 use super::request::{GREETING, HostSettings, LIMIT, Place, Query, Request, Route};
 use crate::layers::cli::host_flags::LocalCommands;
 use crate::layers::cli::local_flags::LocalFiles;
-use crate::layers::crd::ProbeBy;
-use crate::layers::k8s::access_of;
+use crate::layers::k8s::{access_of, dial};
 use crate::layers::local::{Commands, Files, Layout};
 use crate::layers::zookeeper::Reach;
 
@@ -87,13 +86,8 @@ fn reach(Route { members, spec, tls_secret, digest_secret, timeout }: Route) -> 
         return Err(lack.message);
     }
     let target = |(name, address, ip): (String, String, Option<_>)| {
-        let dial = match (ip, spec.probe_by.unwrap_or_default()) {
-            (None, _) => Dial::Nowhere,
-            (Some(ip), ProbeBy::PodIp) => Dial::Ip(ip),
-            (Some(_), ProbeBy::Dns) => Dial::ByName,
-        };
         let address: Address = address.parse().map_err(|error| format!("{error}."))?;
-        Ok((name, Target { dial, ..Target::declared(address) }))
+        Ok((name, Target { dial: dial(&spec, ip), ..Target::declared(address) }))
     };
     Ok(Reach { targets: members.into_iter().map(target).collect::<Result<_, String>>()?, access, timeout })
 }

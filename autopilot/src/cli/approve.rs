@@ -51,6 +51,13 @@ pub async fn main(Flags { name, id, config, state, cluster }: Flags) -> Result<(
 }
 
 fn on_host(directory: PathBuf, id: Option<&str>) -> Result<(), Failure> {
+    let is_id = |word: &str| word.contains('-') && word.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
+    if let Some(word) = id.filter(|word| !is_id(word)) {
+        return Err(Failure::Usage(format!(
+            "{word} is no proposal's id. If it is a ZookeeperEnsemble, leave out --local.config and --local.state, \
+             and unset ZK_AUTOPILOT_LOCAL_CONFIG and ZK_AUTOPILOT_LOCAL_STATE"
+        )));
+    }
     let why = match directory.exists() {
         true => "an earlier one has lapsed or is done, or the mode is observe",
         false => "it does not exist; if `run` has --local.state, give the same here",

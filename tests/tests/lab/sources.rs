@@ -200,6 +200,7 @@ async fn scale_and_approve_say_what_stands_in_their_way_and_change_nothing() {
         ("scale ../x --to 1", 64, "lower-case letters"),
         ("approve watched", 69, "proposes no rebuild"),
         ("approve watched --context other", 69, "no usable kubeconfig"),
+        ("approve watched --local.state /nonexistent", 64, "unset ZK_AUTOPILOT_LOCAL_CONFIG"),
     ] {
         let output = install.command(args);
         assert!(output.code == code && output.stderr.contains(cause), "{args}: {}", output.stderr);

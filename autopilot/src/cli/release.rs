@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use zk_exporter::access::Access;
-use zk_exporter::assess::Standing;
 use zk_exporter::discover::{AddressList, Target};
 use zk_exporter::membership::{Membership, Seat, ServerId};
 use zk_exporter::process::{self, Failure};
@@ -37,7 +36,7 @@ pub async fn main(flags: Flags) -> Result<(), Failure> {
     let (mut client, targets) =
         (LiveClient::default(), flags.members.iter().cloned().map(Target::declared).collect_vec());
     let assessment = client.probe(&targets, &access, flags.probe.timeout, |_| true).await;
-    let entrance = assessment.members.iter().find(|member| member.declared && member.standing == Standing::InQuorum);
+    let entrance = assessment.serving().find(|member| member.declared);
     let Some((config, entrance)) = settled_config(&assessment).zip(entrance) else {
         let verdict = assessment.headline();
         return Err(Failure::Runtime(format!(

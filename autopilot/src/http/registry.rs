@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
 
 use tokio::sync::watch;
 use zk_exporter::assess::Verdict;
@@ -11,7 +10,7 @@ use zk_exporter::metrics::{Exposition, Scope, Selection, legacy};
 use zk_exporter::web::{EnsemblePanel, Panel, Post, Scrape, Site, StatusCode, UnknownEnsemble};
 
 use crate::layers::alerts::{ALERTS_OFF, Inbox, Receiver};
-use crate::layers::lease::Tenure;
+use crate::layers::lease::{Tenure, is_held};
 use crate::layers::model::Key;
 use crate::layers::planner::Decision;
 use crate::layers::report::{GuardReport, HolderReport, Report, panel, record_guard, record_metrics, record_posts};
@@ -44,7 +43,7 @@ impl Registration {
     }
 
     fn holds_lease(&self) -> bool {
-        self.tenure.as_ref().is_none_or(|tenure| tenure.borrow().is_some_and(|it| it.holds(Instant::now())))
+        self.tenure.as_ref().is_none_or(|tenure| is_held(&tenure.borrow()))
     }
 }
 

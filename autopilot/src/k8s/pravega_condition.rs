@@ -1,7 +1,7 @@
 //! Mirrors the `Healthy` condition into the status of pravega's ZookeeperCluster, for those who look only there.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use kube::ResourceExt;
@@ -16,7 +16,7 @@ use super::api::{ApiError, CALL_TIMEOUT, bounded};
 use super::resource::StoredEnsemble;
 use super::shared::Shared;
 use super::workload::pravega;
-use crate::layers::lease::Tenure;
+use crate::layers::lease::{Tenure, is_held};
 use crate::layers::model::Retry;
 
 const TYPE: &str = "QuorumHealthy";
@@ -48,7 +48,8 @@ impl PravegaCondition {
     async fn keep_up(&mut self, mirrored: &mut Option<String>) {
         let mut retry = Retry::new(Duration::from_millis(200), RECHECK);
         loop {
-            let (wanted, holds) = (image(&self.resource.borrow_and_update()), holds(&self.tenure.borrow_and_update()));
+            let (wanted, holds) =
+                (image(&self.resource.borrow_and_update()), is_held(&self.tenure.borrow_and_update()));
             let written = match holds && (wanted.is_some() || mirrored.is_some()) {
                 true => self.shared.routine.run(|| self.reflect(wanted.as_ref(), mirrored)).await,
                 false => Ok(true),
@@ -68,7 +69,7 @@ impl PravegaCondition {
             };
             tokio::select! {
                 true = async { self.resource.wait_for(|it| image(it) != wanted).await.is_ok() } => {}
-                true = async { self.tenure.wait_for(|it| self::holds(it) != holds).await.is_ok() } => {}
+                true = async { self.tenure.wait_for(|it| is_held(it) != holds).await.is_ok() } => {}
                 () = tokio::time::sleep(pause) => {}
             }
         }
@@ -112,10 +113,6 @@ impl PravegaCondition {
         let live = bounded(CALL_TIMEOUT, api.get_opt(&known.name_any())).await;
         live.is_ok_and(|live| live.is_none_or(|live| live.metadata.deletion_timestamp.is_some()))
     }
-}
-
-fn holds(tenure: &Option<Tenure>) -> bool {
-    tenure.is_some_and(|tenure| tenure.holds(Instant::now()))
 }
 
 fn image(resource: &StoredEnsemble) -> Option<Image> {

@@ -16,7 +16,7 @@ use super::resource::StoredEnsemble;
 use super::shared::Shared;
 use super::status::{Subject, build_status, is_unhealthy, needed_grants};
 use crate::layers::crd::EnsembleStatus;
-use crate::layers::lease::Tenure;
+use crate::layers::lease::{Tenure, is_held};
 use crate::layers::model::{DesiredState, Grant, Retry};
 use crate::layers::report::{Report, pause_unless_stopped};
 
@@ -98,7 +98,7 @@ impl StatusWriter {
     /// The status to write, if we hold the Lease and it differs from the one in `resource`.
     fn revised(&mut self, resource: &StoredEnsemble) -> Option<EnsembleStatus> {
         let report = &self.shared.registry.annotate(self.reports.borrow_and_update().clone()?);
-        self.tenure.borrow().filter(|tenure| tenure.holds(Instant::now()))?;
+        is_held(&self.tenure.borrow()).then_some(())?;
         let stored = &resource.status;
         let identity = &self.shared.settings.identity;
         let name = resource.name_any();

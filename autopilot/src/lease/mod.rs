@@ -5,3 +5,8 @@
 mod elector;
 
 pub use elector::{Elector, Record, Tenure, alerts_lease_name, lease_name};
+
+/// Whether the Lease is ours at this moment.
+pub(crate) fn is_held(tenure: &Option<Tenure>) -> bool {
+    tenure.is_some_and(|tenure| tenure.holds(std::time::Instant::now()))
+}

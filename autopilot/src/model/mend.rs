@@ -1,7 +1,7 @@
 //! The server lines that a member should start with, taken from the serving ensemble.
 
 use itertools::Itertools;
-use zk_exporter::assess::{FindingKind, Member, Quorum, Standing, Verdict};
+use zk_exporter::assess::{FindingKind, Member, Quorum, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::{ConfigVersion, Membership, Seat, Server, ServerId};
 
@@ -79,7 +79,7 @@ fn serving_config<'a>(own: &Address, verdict: &'a Verdict) -> Result<(&'a Member
     if verdict.has_secure_client_lines() {
         return Err("The server lines have secure client addresses, which would be lost in writing them.".to_owned());
     }
-    let mut others = verdict.members.iter().filter(|it| it.standing == Standing::InQuorum && it.address != *own);
+    let mut others = verdict.serving().filter(|it| it.address != *own);
     let differs = |member: &&Member| member.config.as_ref().is_some_and(|held| !held.agrees_with(config));
     match others.find(differs).filter(|_| config.version.is_static()) {
         Some(member) => Err(format!(
@@ -99,7 +99,7 @@ fn name_wildcards(
     verdict: &Verdict,
 ) -> Result<(), String> {
     let is_named = |server: &Server| server.peers.iter().all(|peer| !peer.host.is_wildcard());
-    let serving = verdict.members.iter().filter(|member| member.standing == Standing::InQuorum);
+    let serving = verdict.serving();
     let lists = serving.filter_map(|member| member.config.as_ref()).chain(&files.config).collect_vec();
     for server in config.servers.values_mut().filter(|server| server.id != own && !is_named(server)) {
         let mut lines = lists.iter().filter_map(|list| list.servers.get(&server.id));

@@ -1,7 +1,7 @@
 //! When to read or write the ledger without a step, and how to bring it up to what has been seen.
 
 use jiff::Timestamp;
-use zk_exporter::assess::{Assessment, FindingKind, Member, Quorum, Standing, Verdict};
+use zk_exporter::assess::{Assessment, FindingKind, Member, Quorum, Verdict};
 use zk_exporter::discover::Address;
 use zk_exporter::membership::ServerId;
 
@@ -133,6 +133,6 @@ pub fn session_server<'a>(
     disturbed: Option<&Address>,
     is_stalled: impl Fn(&Member) -> bool,
 ) -> Option<&'a Member> {
-    let serving = assessment.members.iter().filter(|member| member.declared && member.standing == Standing::InQuorum);
+    let serving = assessment.serving().filter(|member| member.declared);
     serving.max_by_key(|member| (!is_stalled(member), disturbed != Some(&member.address), member.claims_to_lead()))
 }

@@ -175,7 +175,7 @@ fn change<'a>(member: &'a Member, config: &Membership, members: &MemberList) -> 
 /// A line in the shape of the others. What neither the member nor all of those lines tell is left in capitals.
 fn line_for(member: &Member, config: &Membership, seat: Seat) -> String {
     let (lines, host) = (|| config.servers.values(), &member.address.host);
-    let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
+    let conf = member.conf();
     let ports = conf.and_then(|conf| conf.peer_ports).or(common_peer_ports(config));
     let ports =
         ports.map_or("QUORUM_PORT:ELECTION_PORT".to_owned(), |(quorum, election)| format!("{quorum}:{election}"));

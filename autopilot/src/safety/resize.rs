@@ -4,7 +4,7 @@
 //! do not overlap, so they can elect two leaders.
 
 use itertools::Itertools;
-use zk_exporter::assess::{Member, Quorum, Standing, Verdict};
+use zk_exporter::assess::{Member, Quorum, Verdict};
 use zk_exporter::membership::majority;
 use zk_exporter::probe::Role;
 
@@ -34,7 +34,7 @@ pub fn may_resize(assessment: &Verdict, members: &MemberList, resize: Resize, ro
     }
     let kept = set.ordinals.start..set.ordinals.start.saturating_add(to);
     let stays = |member: &&Member| set.pods.get(&member.address).is_some_and(|pod| kept.contains(&pod.ordinal));
-    let serving = assessment.members.iter().filter(|member| member.standing == Standing::InQuorum);
+    let serving = assessment.serving();
     let listed = |member: &Member| member.config.as_ref().map(|it| it.voters().len()).or(member.mntr()?.quorum_size);
     let sizes = serving.clone().filter(stays).filter_map(listed).minmax().into_option();
     let (least, most) = sizes.unwrap_or((assessment.voters, assessment.voters));

@@ -23,7 +23,7 @@ pub fn new_line(view: &View<'_>, member: &Member, seat: Seat) -> Result<Server, 
         return Ok(line.with_seat(seat));
     }
     let Address { host, port } = &member.address;
-    let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
+    let conf = member.conf();
     let Some((conf, (quorum_port, election_port))) = conf.and_then(|conf| Some((conf, conf.peer_ports?))) else {
         return Err(refuse("its conf shows no single quorum and election port; add it with `reconfig -add`".into()));
     };
@@ -87,7 +87,7 @@ fn shape(line: &Server) -> (usize, bool) {
 
 /// Whether the line has the member's declared name and, if it shows them, the ports that it listens on.
 pub fn leads_to(line: &Server, member: &Member) -> bool {
-    let ports = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok()?.peer_ports);
+    let ports = member.conf().and_then(|conf| conf.peer_ports);
     line.peers.iter().any(|peer| {
         peer.host.resembles(&member.address.host) && ports.is_none_or(|it| it == (peer.quorum_port, peer.election_port))
     })
@@ -136,7 +136,7 @@ pub fn returning_line(view: &View<'_>, member: &Member) -> Option<Server> {
             && !view.tracker.is_foreign(line.id)
     };
     let line = view.tracker.ledger.get()?.removed().filter(is_its).exactly_one().ok()?;
-    let conf = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok());
+    let conf = member.conf();
     let ports = |line: &Server| {
         let peers = line.peers.iter().map(|peer| (peer.quorum_port, peer.election_port));
         (peers.collect_vec(), line.client.as_ref().map(|client| client.port))

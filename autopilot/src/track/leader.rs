@@ -78,7 +78,7 @@ pub fn most_serve<'a>(assessment: &Verdict, entries: impl Iterator<Item = &'a De
 
 /// Members with another config may follow a leader that we do not see, unless this one counts as many as serve.
 fn may_follow_another(assessment: &Verdict) -> &[Address] {
-    let serving = assessment.members.iter().filter(|member| member.standing == Standing::InQuorum).count();
+    let serving = assessment.serving().count();
     let learners = assessment.leading_member().and_then(Member::mntr).map(|mntr| mntr.learners);
     let counted = learners.and_then(|it| Some(it.followers?.saturating_add(it.observers.unwrap_or(0))));
     match (assessment.finding(FindingKind::ConfigDivergent), counted) {

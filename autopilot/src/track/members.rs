@@ -71,7 +71,7 @@ impl MemberHistory {
         let last_served = LastServed { role: member.role, config, zxid: member.zxid, znodes: member.znodes, at: now };
         self.last_served.insert(member.address.clone(), last_served);
         self.versions.extend(member.version.clone().map(|version| (member.address.clone(), version)));
-        if let Some(conf) = member.probe.as_ref().and_then(|probe| probe.conf.as_ref().ok())
+        if let Some(conf) = member.conf()
             && member.standing == Standing::InQuorum
         {
             self.data_dirs.clone_from(&conf.data_dirs);

@@ -34,6 +34,13 @@ impl Default for Access {
     }
 }
 
+impl Access {
+    /// Whether only the AdminServers are asked, so that no session can be opened.
+    pub(crate) fn is_admin_only(&self) -> bool {
+        self.admin.as_ref().is_some_and(|admin| admin.only)
+    }
+}
+
 /// The members' AdminServers, which have no whitelist.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Admin {

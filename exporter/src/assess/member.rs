@@ -191,7 +191,7 @@ impl Member {
         self.version.as_ref()?.strip_prefix("3.")?.split('.').next()?.parse().ok()
     }
 
-    pub(crate) fn conf(&self) -> Option<&Conf> {
+    pub fn conf(&self) -> Option<&Conf> {
         self.probe.as_ref()?.conf.as_ref().ok()
     }
 

@@ -121,7 +121,7 @@ impl Assessment {
         self.member_at(self.leader.as_ref()?)
     }
 
-    pub(crate) fn serving(&self) -> impl Iterator<Item = &Member> {
+    pub fn serving(&self) -> impl Iterator<Item = &Member> + Clone {
         self.members.iter().filter(|member| member.standing == Standing::InQuorum)
     }
 

@@ -31,7 +31,7 @@ pub(crate) enum Reading {
 pub(crate) async fn read(assessment: &Assessment, access: &Access, patience: Duration) -> Option<Reading> {
     let leader = assessment.leading_member().filter(|leader| !leader.is_keeper())?;
     let is_dynamic = assessment.config.as_ref().is_some_and(|config| !config.version.is_static());
-    let takes_sessions = access.config_refresh.is_some() && access.admin.as_ref().is_none_or(|admin| !admin.only);
+    let takes_sessions = access.config_refresh.is_some() && !access.is_admin_only();
     if !(is_dynamic && takes_sessions && leader.declared) {
         return None;
     }

@@ -66,7 +66,7 @@ impl Source {
             Err(error) => error.reason == crate::probe::Reason::NotWhitelisted || srvr.product == Product::Keeper,
         };
         let has_znode = srvr.version.as_ref().is_none_or(|version| !version.starts_with("3.4."));
-        let takes_sessions = access.admin.as_ref().is_none_or(|admin| !admin.only);
+        let takes_sessions = !access.is_admin_only();
         let source = Self { server: probe.reached?, host: probe.target.address.host.clone(), product: srvr.product };
         (withheld && has_znode && takes_sessions && probe.target.origin == Origin::Declared).then_some(source)
     }

@@ -60,7 +60,7 @@ pub(super) fn can_reconfigure(desired: &DesiredState) -> String {
 pub(super) fn of_every_repair(report: &Report, desired: &DesiredState, subject: &Subject<'_>) -> Vec<Obstacle> {
     let is_lasting = |wait: &&Wait| wait.reason.kind == WaitKind::Unrepairable || wait.reason == CREDENTIALS_UNUSABLE;
     let waiting = report.decision.wait().filter(|wait| !OF_RECONFIGS.contains(&wait.reason));
-    let conf = leader(report).and_then(|leader| leader.probe.as_ref()?.conf.as_ref().ok());
+    let conf = leader(report).and_then(Member::conf);
     let too_long = conf.and_then(|conf| conf.min_session_timeout).filter(|&it| it > subject.lease_duration / 2);
     let unfenced = too_long.map(|least| {
         UNSAFE.because(format!(

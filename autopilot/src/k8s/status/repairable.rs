@@ -92,7 +92,7 @@ fn of_setting(name: Setting, report: &Report, desired: &DesiredState, subject: &
 }
 
 fn of_storage(setting: Setting, report: &Report, set: &StatefulSetState) -> Option<String> {
-    let confs = report.assessment.members.iter().filter_map(|member| member.probe.as_ref()?.conf.as_ref().ok());
+    let confs = report.assessment.members.iter().filter_map(|member| member.conf());
     let Some(dirs) = confs.map(|conf| &conf.data_dirs).chain([&set.data_dirs]).find(|dirs| !dirs.is_empty()) else {
         let why = "must know where the data is, and the pod template does not show it: add conf to the whitelist";
         return report.assessment.leading_member().map(|_| why.to_owned());

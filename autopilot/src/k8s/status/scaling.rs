@@ -36,9 +36,7 @@ pub(super) fn min_quorum_replicas(report: &Report, members: &MemberList) -> usiz
 
 /// Only a member that serves says where its data is, so without a quorum what was `stored` stands.
 pub(super) fn loses_data_at_zero(assessment: &Verdict, set: &StatefulSetState, stored: bool) -> bool {
-    let storage = |(address, pod): (_, &Pod)| {
-        Some(pod.storage(&assessment.member_at(address)?.probe.as_ref()?.conf.as_ref().ok()?.data_dirs))
-    };
+    let storage = |(address, pod): (_, &Pod)| Some(pod.storage(&assessment.member_at(address)?.conf()?.data_dirs));
     let least = set.pods.iter().filter_map(storage).min();
     set.loses_data_at_zero || least.map_or(stored && assessment.quorum != Quorum::Held, |it| it == Storage::Ephemeral)
 }

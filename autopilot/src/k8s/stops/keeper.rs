@@ -19,7 +19,7 @@ use crate::layers::k8s::layout::STOPPED;
 use crate::layers::k8s::resource::StoredEnsemble;
 use crate::layers::k8s::status_update::update_status;
 use crate::layers::k8s::workload::set_of;
-use crate::layers::lease::Tenure;
+use crate::layers::lease::{Tenure, is_held};
 use crate::layers::safety::{OpenStop, Refusal, Ruling, is_blind};
 
 /// `roll` evicts within 15 s of its request or not at all, and the API server may then take 34 s.
@@ -49,7 +49,7 @@ pub async fn keep_stops(observer: Arc<Observer>, tenure: watch::Receiver<Option<
             if is_asked || ages.iter().any(|(_, age)| *age < RECENT) { QUICKLY.min(interval) } else { interval };
         next = next.min(Instant::now() + pause);
         if next <= Instant::now() {
-            let is_holder = tenure.borrow().is_some_and(|tenure| tenure.holds(Instant::now()));
+            let is_holder = is_held(&tenure.borrow());
             if is_holder && let Err(error) = Box::pin(keep(&observer)).await {
                 warn!("cannot bring status.stops up to date, and will try again: {error}");
             }

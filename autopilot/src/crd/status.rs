@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::maintenance::{HeldRollout, StopAnswer};
 use super::proposal::ProposalStatus;
 use super::scaling::{Recovery, ScaleTarget, UnfitVolume};
+use super::timeline::StoredTimeline;
 use crate::layers::model::{Mode, OutageRestart, StopRecord};
 
 /// The ensemble as the holder of its Lease last saw it.
@@ -85,9 +86,9 @@ pub struct EnsembleStatus {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub recent_steps: Vec<StepRecord>,
     /// What has happened to the ensemble, in a format of its own. `zk-autopilot history` prints it.
-    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    #[serde(default, skip_serializing_if = "StoredTimeline::is_absent")]
     #[schemars(schema_with = "any_object")]
-    pub timeline: serde_json::Value,
+    pub timeline: StoredTimeline,
     /// Quorum, ConfigConsistent, Healthy, Repairable, Reconfigurable, Repairing and Blocked; and Guarded, while disruptionGuard is on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]

@@ -6,12 +6,13 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::ObjectReference;
 use k8s_openapi::api::events::v1::Event;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
-use kube::Api;
 use kube::api::{ObjectMeta, PostParams};
+use kube::{Api, Resource};
 use tokio::sync::watch;
 use tracing::warn;
 
 use super::api::{CALL_TIMEOUT, bounded};
+use super::resource::StoredEnsemble;
 use super::shared::Shared;
 use super::status::camel_case;
 use crate::layers::journal::{Entry, StepOutcome};
@@ -23,20 +24,21 @@ const MAX_NOTE_BYTES: usize = 1024;
 /// Runs until the engine has stopped. A step that we took gets its Event even if the Lease has passed on since.
 pub async fn record_events(
     shared: Arc<Shared>,
-    resource: ObjectReference,
+    resource: watch::Receiver<Arc<StoredEnsemble>>,
     mut reports: watch::Receiver<Option<Report>>,
 ) {
-    let api = Api::<Event>::namespaced(shared.client.clone(), resource.namespace.as_deref().unwrap_or_default());
     let mut retry = Retry::new(Duration::from_millis(200), Duration::from_secs(30));
     let mut announced = 0;
     loop {
         let oldest = |report: &Option<Report>| {
             let (report, waiting) = report.as_ref().map(|report| (report, report.steps_after(announced)))?;
-            Some((waiting.first()?.clone(), report.step_total - waiting.len() + 1))
+            Some((Box::new(waiting.first()?.clone()), report.step_total - waiting.len() + 1))
         };
         let next = reports.wait_for(|report| oldest(report).is_some()).await.ok().and_then(|report| oldest(&report));
         let Some((taken, number)) = next else { return };
         let create = || async {
+            let resource = resource.borrow().object_ref(&());
+            let api = Api::namespaced(shared.client.clone(), resource.namespace.as_deref().unwrap_or_default());
             bounded(CALL_TIMEOUT, api.create(&PostParams::default(), &event(&resource, &taken))).await.map(drop)
         };
         match shared.routine.run(create).await {

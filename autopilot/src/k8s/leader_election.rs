@@ -71,7 +71,7 @@ impl LeaderElection {
         leases: LeaseClient,
         stop: CancellationToken,
     ) {
-        stop.run_until_cancelled(self.contend(changes, &leases)).await;
+        stop.run_until_cancelled(Box::pin(self.contend(changes, &leases))).await;
         self.publish(None);
         let limit = self.period.min(Duration::from_secs(2));
         if self.elector.has_bid()

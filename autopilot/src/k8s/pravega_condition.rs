@@ -36,7 +36,11 @@ type Image = (String, Value);
 impl PravegaCondition {
     pub async fn run(mut self, stop: CancellationToken) {
         let mut mirrored = None;
-        stop.run_until_cancelled(self.keep_up(&mut mirrored)).await;
+        // Most resources never need the room for this.
+        let is_wanted = async { self.resource.wait_for(|it| image(it).is_some()).await.is_ok() };
+        if stop.run_until_cancelled(is_wanted).await == Some(true) {
+            stop.run_until_cancelled(Box::pin(self.keep_up(&mut mirrored))).await;
+        }
         // A condition that nobody keeps true is worse than none.
         if let Some(name) = mirrored
             && self.shared.routine.run(|| self.is_deleted()).await

@@ -83,7 +83,7 @@ impl StatusWriter {
         live.status = status;
         let written =
             bounded(CALL_TIMEOUT, api.replace_status(&cached.name_any(), &PostParams::default(), &live)).await?;
-        let has_timeline = |resource: &StoredEnsemble| !resource.status.timeline.is_null();
+        let has_timeline = |resource: &StoredEnsemble| !resource.status.timeline.is_absent();
         if has_timeline(&live) && !has_timeline(&written) && self.timeline_dropped.replace(Instant::now()).is_none() {
             warn!("the timeline is not stored: the CustomResourceDefinition is an older one; apply this release's");
         }

@@ -107,7 +107,7 @@ fn work(
     let alerts = settings.alert_ttl.map(|ttl| {
         let (inbox, receiver) = Inbox::channel(ttl);
         let alert_lease = AlertLease::new(shared.clone(), lease(alerts_lease_name(&key.name)), receiver, ttl);
-        (inbox, alert_lease.run(resource.clone()))
+        (inbox, Box::pin(alert_lease.run(resource.clone())))
     });
     let (inbox, alert_lease) = alerts.unzip();
     let alerts = inbox.as_ref().map(|inbox| inbox.alarm.clone()).unwrap_or_default();
@@ -135,7 +135,7 @@ fn work(
     let status =
         StatusWriter::new(shared.clone(), resource.clone(), engine.reports(), election.tenure(), guard.clone());
     let condition = PravegaCondition { shared: shared.clone(), resource: resource.clone(), tenure: election.tenure() };
-    let events = record_events(shared.clone(), object.object_ref(&()), engine.reports());
+    let events = record_events(shared.clone(), resource.clone(), engine.reports());
     let (registration, reported) = (Registration::new(engine.reports(), Some(election.tenure()), inbox), guard.clone());
     let holder = {
         let (key, resource, identity) = (key.clone(), resource.clone(), settings.identity.clone());

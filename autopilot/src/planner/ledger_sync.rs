@@ -110,8 +110,7 @@ pub fn update_pods(situation: Situation<'_>, Ledger { pods, .. }: &mut Ledger) {
     pods.unlisted.retain(may_be_wanted);
 
     let is_listed = |member: &Member| {
-        let config =
-            tracker.members.last_served(&member.address)?.config.as_ref().filter(|config| !config.voters_only)?;
+        let config = tracker.members.last_config(&member.address).filter(|config| !config.voters_only)?;
         member.id.map(|id| (id, config.seat(id).is_some()))
     };
     for (id, listed) in wanted().flatten().filter_map(is_listed) {

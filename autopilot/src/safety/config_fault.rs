@@ -26,7 +26,7 @@ pub fn config_fault(situation: Situation<'_>, target: &Managed<'_>) -> Option<Co
     if let Some(local) = target.local() {
         return in_files(situation, &local.files, local.approval().is_some());
     }
-    let own = tracker.members.last_served(&target.member.address)?.config.as_ref()?;
+    let own = tracker.members.last_config(&target.member.address)?;
     // A static list is written anew at each start.
     let is_kept = !own.version.is_static() && target.member.standing == Standing::NotServing;
     (is_kept && situation.has_quorum() && !reaches_quorum(assessment, own)).then(|| ConfigFault {

@@ -184,7 +184,7 @@ pub fn restart_ruled_out(situation: Situation<'_>, target: &Managed<'_>) -> Opti
 fn is_unlisted(situation: Situation<'_>, target: &Managed<'_>) -> bool {
     let Situation { assessment, tracker, .. } = situation;
     let (Some(id), Some(config), Some(_)) = (target.id, &assessment.config, target.pod()) else { return false };
-    let own = tracker.members.last_served(&target.member.address).and_then(|last_served| last_served.config.as_ref());
+    let own = tracker.members.last_config(&target.member.address);
     let is_absent = match own {
         Some(own) => own.seat(id).is_none() && !own.voters_only,
         None => situation.ledger().is_some_and(|ledger| ledger.pods.unlisted.contains(&id)),

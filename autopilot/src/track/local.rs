@@ -11,7 +11,7 @@ use crate::layers::model::{LocalMember, Wait};
 #[derive(Clone, Debug, Default)]
 pub struct LocalHistory {
     /// Absent without `--local.config`.
-    last: Option<LocalMember>,
+    last: Option<Box<LocalMember>>,
     /// Why it could not be looked at this time.
     failure: Option<Wait>,
     /// It outlasts a gap in observation, since the files' own times would show a change.
@@ -45,7 +45,7 @@ impl LocalHistory {
             let earlier = self.unchanged.take().filter(|(uid, _)| *uid == local.files_uid && !may_join);
             self.unchanged = (!serves).then(|| earlier.unwrap_or((local.files_uid.clone(), now)));
         }
-        self.failure = seen.and_then(|seen| seen.map(|local| self.last = Some(local)).err());
+        self.failure = seen.and_then(|seen| seen.map(|local| self.last = Some(local.into())).err());
     }
 
     /// A server deletes the file as it starts, and goes by its lines until it has joined.
@@ -59,12 +59,12 @@ impl LocalHistory {
 
     /// As it is now.
     pub fn member(&self) -> Option<&LocalMember> {
-        if self.failure.is_none() { self.last.as_ref() } else { None }
+        if self.failure.is_none() { self.last.as_deref() } else { None }
     }
 
     /// A reading that is late does not end what is known of its process.
     pub(super) fn as_last_seen(&self) -> Option<&LocalMember> {
-        self.last.as_ref()
+        self.last.as_deref()
     }
 
     pub fn failure(&self) -> Option<&Wait> {

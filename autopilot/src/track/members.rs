@@ -1,10 +1,12 @@
 //! What each member was last seen to hold, and for how long it has been in or out of the quorum.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use litemap::LiteMap;
 use zk_exporter::assess::{Member, Quorum, Standing, Verdict};
 use zk_exporter::discover::Address;
+use zk_exporter::membership::Membership;
 use zk_exporter::probe::Role;
 
 use super::processes::Processes;
@@ -13,7 +15,9 @@ use crate::layers::model::{LastServed, MemberList};
 
 #[derive(Clone, Debug, Default)]
 pub struct MemberHistory {
+    /// Without the configs, which are large and mostly alike.
     last_served: LiteMap<Address, LastServed>,
+    configs: LiteMap<Address, Arc<Membership>>,
     versions: LiteMap<Address, String>,
     /// Where a member last said that it keeps its data. The pods of a StatefulSet are made from one template.
     pub data_dirs: Vec<String>,
@@ -41,6 +45,7 @@ impl MemberHistory {
     pub(super) fn observe(&mut self, assessment: &Verdict, members: &MemberList, processes: &Processes, now: Instant) {
         let declared = || assessment.members.iter().filter(|member| members.entry(&member.address).is_some());
         self.last_served.retain(|address, _| members.entry(address).is_some());
+        self.configs.retain(|address, _| members.entry(address).is_some());
         self.versions.retain(|address, _| members.entry(address).is_some());
         declared().filter(|member| member.role.is_some()).for_each(|member| self.note_serving(member, now));
         self.init_limit = assessment.init_limit().or(self.init_limit);
@@ -67,8 +72,12 @@ impl MemberHistory {
 
     fn note_serving(&mut self, member: &Member, now: Instant) {
         // One word can fail by itself, which says nothing about the config.
-        let config = member.config.clone().or_else(|| self.last_served.remove(&member.address)?.config);
-        let last_served = LastServed { role: member.role, config, zxid: member.zxid, znodes: member.znodes, at: now };
+        if let Some(config) = &member.config {
+            let known = self.configs.values().find(|known| ***known == *config).cloned();
+            self.configs.insert(member.address.clone(), known.unwrap_or_else(|| config.clone().into()));
+        }
+        let last_served =
+            LastServed { role: member.role, config: None, zxid: member.zxid, znodes: member.znodes, at: now };
         self.last_served.insert(member.address.clone(), last_served);
         self.versions.extend(member.version.clone().map(|version| (member.address.clone(), version)));
         if let Some(conf) = member.conf()
@@ -82,8 +91,13 @@ impl MemberHistory {
         (self.apart_since, self.out_since, self.well_since, self.outage_since) = Default::default();
     }
 
-    pub fn last_served(&self, address: &Address) -> Option<&LastServed> {
-        self.last_served.get(address)
+    pub fn last_served(&self, address: &Address) -> Option<LastServed> {
+        Some(LastServed { config: self.last_config(address).cloned(), ..*self.last_served.get(address)? })
+    }
+
+    /// The config with which it last served.
+    pub fn last_config(&self, address: &Address) -> Option<&Membership> {
+        self.configs.get(address).map(Arc::as_ref)
     }
 
     /// The ZooKeeper version with which it last served.

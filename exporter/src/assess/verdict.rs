@@ -250,6 +250,7 @@ impl Verdict {
 
     /// Keeps only those lines of each `mntr` reply, and each member's config only in [`Member::config`].
     pub(crate) fn retain_lines(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.assessment.members.shrink_to_fit();
         for probe in self.assessment.members.iter_mut().filter_map(|member| member.probe.as_mut()) {
             probe.conf.iter_mut().for_each(|conf| conf.membership = None);
             let Ok(Mntr { text, .. }) = &mut probe.mntr else { continue };

@@ -3,7 +3,7 @@
 use super::{Exposition, Filter, MetricSet, Scope, legacy, mntr, own};
 use crate::assess::{Assessment, Verdict};
 use crate::audit::Figures;
-use crate::probe::{Counters, Mntr};
+use crate::probe::Mntr;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Names {
@@ -44,11 +44,11 @@ impl Selection {
         }
     }
 
-    /// For a verdict that is kept: drops the lines of `mntr` that neither these metrics, the assessment nor the audit
-    /// read. By default that is four fifths of an ordinary reply, and all the lines of znodes.
+    /// For a verdict that is kept: drops the lines of `mntr` that neither these metrics nor the audit read.
+    /// By default that is four fifths of an ordinary reply, and all the lines of znodes.
     pub fn trim(&self, verdict: &mut Verdict) {
         if (self.set, self.names) == (MetricSet::Core, Names::Native) {
-            let is_read = |(key, _): (&str, &str)| Counters::reads(key) || Figures::reads(key);
+            let is_read = |(key, _): (&str, &str)| Figures::reads(key);
             verdict.retain_lines(|line| mntr::is_of_core(line) || Mntr::split(line).is_some_and(is_read));
         }
     }

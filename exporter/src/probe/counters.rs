@@ -43,10 +43,6 @@ impl Counters {
         }
     }
 
-    pub fn reads(key: &str) -> bool {
-        Self::index(key).is_some()
-    }
-
     /// The server's Prometheus provider has the second spelling, and prints floats.
     fn index(key: &str) -> Option<usize> {
         Some(match key {

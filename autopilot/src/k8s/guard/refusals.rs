@@ -41,13 +41,13 @@ pub(super) fn record_refusal(
 }
 
 fn add(status: &mut EnsembleStatus, refusal: &Entry) {
-    let Ok(mut timeline) = Timeline::decode(&status.timeline) else { return };
+    let Ok(mut timeline) = Timeline::decode(&status.timeline.json()) else { return };
     let is_recent = |it: &Entry| {
         (&it.name, &it.member) == (&refusal.name, &refusal.member)
             && it.ended.is_some_and(|last| refusal.began.since(last) < REPEAT_AFTER)
     };
     if !timeline.entries(Kind::Refusal).any(is_recent) {
         timeline.record_refusal(refusal.clone());
-        status.timeline = timeline.encode();
+        status.timeline = timeline.encode().into();
     }
 }

@@ -39,6 +39,7 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
                 .is_some_and(|set| scaling::loses_data_at_zero(assessment, set, stored.scale_to_zero_loses_data)),
         ),
     };
+    let timeline = subject.stores_timeline.then(|| report.timeline.update_of(&stored.timeline.json(), Duration::MAX));
 
     EnsembleStatus {
         observed_generation: report.spec.generation,
@@ -75,12 +76,7 @@ pub fn build_status(report: &Report, subject: &Subject<'_>, identity: &str, now:
             .wait()
             .map(|it| Waiting { reason: it.reason.name.to_owned(), message: it.message.clone() }),
         recent_steps: steps::recent(report, &stored.recent_steps),
-        timeline: match subject.stores_timeline {
-            true => {
-                report.timeline.update_of(&stored.timeline, Duration::MAX).unwrap_or_else(|| stored.timeline.clone())
-            }
-            false => stored.timeline.clone(),
-        },
+        timeline: timeline.flatten().map_or_else(|| stored.timeline.clone(), Into::into),
         due_steps: report.due.clone().map_or_else(|| stored.due_steps.clone(), Vec::from_iter),
         mode: report.spec.desired.as_ref().ok().map(|desired| desired.mode),
         history_id: report.ledger.as_ref().map(|ledger| ledger.history.clone()).or_else(|| stored.history_id.clone()),

@@ -34,7 +34,7 @@ pub fn holder_report(key: &Key, status: EnsembleStatus, identity: &str) -> Optio
         recent_steps: steps.map(|entry| past_step(&entry)).collect(),
         ..Autopilot::default()
     };
-    let wait = Timeline::decode(&timeline).ok().and_then(|timeline| timeline.wait().cloned());
+    let wait = Timeline::decode(&timeline.json()).ok().and_then(|timeline| timeline.wait().cloned());
     let findings = findings.into_iter().map(|finding| (finding.kind, finding.message)).collect();
     (!holder.is_empty() && holder != identity).then_some(HolderReport { name: holder, autopilot, wait, findings })
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::ptr;
 use std::sync::Arc;
 
@@ -51,8 +52,10 @@ pub struct Exposition {
     /// Each with the position of its ensemble.
     scopes: Vec<(usize, Scope)>,
     position: usize,
-    /// The own labels of the series that have any, a line for each.
+    /// The own labels of the series that have any, a line for each that differs.
     labels: String,
+    /// Where each line starts, by its hash.
+    lines: HashMap<u64, u32, RandomState>,
     bytes: usize,
     claim: Option<Claim>,
     is_refused: bool,
@@ -108,17 +111,28 @@ impl Exposition {
             self.scopes.push((self.position, scope.clone()));
             self.bytes += 2 * size_of::<(usize, Scope)>() + scope.0.len();
         }
-        let labels = if values.is_empty() { Series::NO_LABELS } else { self.labels.len() as u32 };
-        if !values.is_empty() {
-            family.labels.iter().zip(values).for_each(|(name, it)| push_label(&mut self.labels, name, it.as_ref()));
-            self.labels.push('\n');
-        }
+        let labels = if values.is_empty() { Series::NO_LABELS } else { self.line_of(family.labels, values) };
         self.place = self.place_of(family);
         self.families[self.place].1.push(Series { scope: self.scopes.len() as u32 - 1, labels, value });
         self.bytes += size_of::<Series>();
         if self.claim.as_mut().is_some_and(|claim| !claim.grow_to(self.bytes + self.labels.len())) {
             *self = Self { is_refused: true, ..Self::default() };
         }
+    }
+
+    /// The ensembles of a fleet have much the same labels.
+    fn line_of(&mut self, names: &[&str], values: &[impl AsRef<str>]) -> u32 {
+        let start = self.labels.len();
+        names.iter().zip(values).for_each(|(name, it)| push_label(&mut self.labels, name, it.as_ref()));
+        self.labels.push('\n');
+        let line = &self.labels[start..];
+        let first = *self.lines.entry(self.lines.hasher().hash_one(line)).or_insert(start as u32);
+        if self.labels[first as usize..start].starts_with(line) {
+            self.labels.truncate(start);
+            return first;
+        }
+        self.bytes += 2 * size_of::<(u64, u32)>();
+        start as u32
     }
 
     fn place_of(&mut self, family: &Family) -> usize {

@@ -106,7 +106,7 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
 
     /// A panic drops the session, and so the lock. A step that it cuts off is settled like that of a dead process.
     async fn reconcile_or_restart(&mut self, stop: &CancellationToken) -> Option<Instant> {
-        // An engine mostly sleeps, and should not hold the room for a step meanwhile.
+        // A fleet's engines mostly sleep or probe, so the room for a probe and for a step is taken only when needed.
         if let Ok(next) = AssertUnwindSafe(Box::pin(self.reconcile(stop))).catch_unwind().await {
             return next;
         }
@@ -149,16 +149,16 @@ impl<P: Platform, Z: ZkClient> Engine<P, Z> {
         let may_act = context.platform.may_act();
         if spec.allows_writing() && may_act.is_ok() && !stop.is_cancelled() {
             let finished = match step {
-                Some(step) if !takes_lock => Some(execute_without_lock(context, &spec, step).await),
+                Some(step) if !takes_lock => Some(Box::pin(execute_without_lock(context, &spec, step)).await),
                 _ if step.is_some() || situation.is_some_and(needs_ledger_sync) => {
-                    Some(execute(context, &assessment, step).await)
+                    Some(Box::pin(execute(context, &assessment, step)).await)
                 }
                 _ => None,
             };
             if let Some(finished) = finished {
                 return Some(if finished { now() } else { usual.min(now() + context.jitter()) });
             }
-            forget_outage(context, &spec).await;
+            Box::pin(forget_outage(context, &spec)).await;
         }
         let waits = decision.wait().into_iter().chain(may_act.as_ref().err()).filter_map(|wait| wait.due);
         let soon = context.tracker.promoting_until(now()).map(|_| now());
@@ -190,7 +190,7 @@ async fn dry_run(
     }
     let Decision::Act(Step { draft, .. }) = context.decide(spec, assessment) else { return None };
     draft.action.instance()?;
-    if let Err(refusal) = context.platform.dry_run(&draft.action).await {
+    if let Err(refusal) = Box::pin(context.platform.dry_run(&draft.action)).await {
         context.tracker.back_off(Some(&draft), refusal.until(now() + DRY_RUN_PAUSE));
     }
     Some(draft.action)

@@ -15,8 +15,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// A probe asks four words at once, and a session takes as many sockets.
 const SOCKETS_PER_MEMBER: usize = 4;
 
-/// One core works through this many probes in a tenth of their usual timeout.
-const MAX_BUSY: usize = 64;
+/// Each holds its replies. With fewer, 1,000 distant ensembles would not all get a turn within [`LONGEST_WAIT`].
+const MAX_BUSY: usize = 32;
 /// A probe that lasts longer is waiting for a member, and not for the processor.
 const BUSY_TIME: Duration = Duration::from_millis(100);
 

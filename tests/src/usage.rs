@@ -15,6 +15,7 @@ pub struct Usage {
     pub resident_mib: f64,
     pub peak_mib: f64,
     pub sockets: usize,
+    pub threads: usize,
 }
 
 impl Usage {
@@ -32,6 +33,7 @@ impl Usage {
             resident_mib: mib("VmRSS:"),
             peak_mib: mib("VmHWM:"),
             sockets: socket_inodes(pid).len(),
+            threads: fs::read_dir(format!("/proc/{pid}/task")).expect("the process is running").count(),
         }
     }
 }

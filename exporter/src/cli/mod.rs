@@ -47,7 +47,7 @@ pub fn main() -> ExitCode {
     drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 20)));
     // One ensemble's scrape is a single chain of work, which more threads would only hand to and fro.
     let runtime = |cli: &Cli| {
-        if cli.serve.members.is_some() { Builder::new_current_thread() } else { Builder::new_multi_thread() }
+        if cli.serve.members.is_some() { Builder::new_current_thread() } else { process::two_threads() }
     };
     process::main_on(runtime, args, run)
 }

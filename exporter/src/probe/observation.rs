@@ -61,7 +61,7 @@ impl Observation {
             Ok(text)
         });
         match &probe.srvr {
-            Ok(srvr) => details.stats.push(Stats::new(srvr, &details.srvr)),
+            Ok(srvr) => details.stats = vec![Stats::new(srvr, &details.srvr)],
             Err(_) => details.srvr.clear(),
         }
         if probe.conf.is_err() {

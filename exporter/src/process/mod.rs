@@ -43,7 +43,14 @@ pub fn main_with<Cli: clap::Parser>(
     args: Result<Vec<OsString>, String>,
     program: impl AsyncFnOnce(Cli) -> Result<ExitCode, Failure>,
 ) -> ExitCode {
-    main_on(|_| Builder::new_multi_thread(), args, program)
+    main_on(|_| two_threads(), args, program)
+}
+
+/// glibc keeps a heap for each thread, so one for each core of a large node would double a fleet's memory.
+pub(crate) fn two_threads() -> Builder {
+    let mut builder = Builder::new_multi_thread();
+    builder.worker_threads(2);
+    builder
 }
 
 /// Like [`main_with`], on the runtime that suits the flags.

@@ -5,7 +5,7 @@ use std::io::read_to_string;
 use flate2::read::GzDecoder;
 use futures::FutureExt;
 use futures::future::{join_all, select_all};
-use zk_lab::{StandIn, Subnet, Visitor, eventually};
+use zk_lab::{Program, StandIn, Subnet, Visitor, eventually};
 
 use super::{File, get, start};
 
@@ -78,4 +78,16 @@ async fn members_whose_replies_do_not_all_fit_are_still_up() {
     let page = get(&exporter, "/status.json", &[]).await;
     assert!(page.text().contains("64 MiB that all large replies share"), "{}", page.text());
     assert!(!page.text().contains(r#""standing":"down""#), "{}", page.text());
+}
+
+#[tokio::test]
+async fn the_number_of_threads_does_not_follow_that_of_the_cores() {
+    let member = StandIn::start().await;
+    let (address, many_cores) = (member.address().to_string(), [("TOKIO_WORKER_THREADS", "64")]);
+    let file = File::new(format!("ensembles: [{{name: a, members: '{address}'}}]"));
+    let exporter = Program::serve("zk-exporter", ["--config", &file.path], &many_cores).await;
+    let autopilot = Program::serve("zk-autopilot", ["run", "--members", &address], &many_cores).await;
+    for program in [exporter, autopilot] {
+        assert!(program.usage().threads < 16, "{:?}", program.usage());
+    }
 }

@@ -9,6 +9,7 @@ mod scaling;
 mod source;
 mod spec;
 mod status;
+mod stored_timeline;
 mod timeline;
 
 pub use access::{AdminSpec, DigestSpec, TlsSpec};

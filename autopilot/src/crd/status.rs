@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::maintenance::{HeldRollout, StopAnswer};
 use super::proposal::ProposalStatus;
 use super::scaling::{Recovery, ScaleTarget, UnfitVolume};
-use super::timeline::StoredTimeline;
+use super::stored_timeline::StoredTimeline;
 use crate::layers::model::{Mode, OutageRestart, StopRecord};
 
 /// The ensemble as the holder of its Lease last saw it.

@@ -101,7 +101,7 @@ fn corrections(view: &View<'_>) -> Result<(Vec<Server>, Vec<ServerId>), Wait> {
 fn rivals<'a>(view: &View<'a>) -> impl Iterator<Item = &'a Membership> + use<'a> {
     let config = view.config;
     let is_rival = move |other: &&Membership| other.version == config.version && !other.agrees_with(config);
-    view.situation.assessment.serving().filter_map(|member| member.config.as_ref()).filter(is_rival)
+    view.assessment.serving().filter_map(|member| member.config.as_ref()).filter(is_rival)
 }
 
 /// Whether the members that hold it are a quorum of it, and the leader's differs only in addresses, in servers that are
@@ -109,11 +109,12 @@ fn rivals<'a>(view: &View<'a>) -> impl Iterator<Item = &'a Membership> + use<'a>
 fn is_right(view: &View<'_>, rival: &Membership) -> bool {
     let is_as_wanted = |&id: &ServerId| {
         let wanted = view.wanted().find(|(member, _)| member.id == Some(id)).map(|(_, seat)| seat);
-        let (held, serves) = (view.config.seat(id), view.situation.assessment.serving().any(|member| member.id == Some(id)));
+        let (held, serves) = (view.config.seat(id), view.assessment.serving().any(|member| member.id == Some(id)));
         let is_gone = wanted.is_none() && view.listed().all(|it| it.server.id != id || !it.lingers());
         rival.seat(id) == held || (rival.seat(id) == wanted && if held.is_none() { serves } else { is_gone })
     };
-    let holders = view.situation.assessment.serving().filter(|member| member.config.as_ref().is_some_and(|own| own.agrees_with(rival)));
+    let holders =
+        view.assessment.serving().filter(|member| member.config.as_ref().is_some_and(|own| own.agrees_with(rival)));
     rival.is_quorum(&holders.filter_map(|member| member.id).collect())
         && rival.servers.keys().chain(view.config.servers.keys()).all(is_as_wanted)
 }

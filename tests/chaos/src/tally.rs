@@ -57,7 +57,16 @@ impl Outcome {
     }
 
     pub fn is_worth_a_look(&self) -> bool {
-        !self.failures.is_empty() || self.needed_person || (self.is_worse() && self.steps > 0)
+        !self.failures.is_empty() || self.needed_person || (self.is_worse() && self.steps > 0) || self.has_loss()
+    }
+
+    fn lost(&self) -> [f64; 2] {
+        self.count(|side| side.lost.unwrap_or(0))
+    }
+
+    /// On either side, since what ZooKeeper loses without the autopilot it may lose with it.
+    fn has_loss(&self) -> bool {
+        self.lost() != [0.0; 2]
     }
 
     fn count(&self, of: fn(&Aftermath) -> usize) -> [f64; 2] {
@@ -71,6 +80,8 @@ impl fmt::Display for Outcome {
         let (kind, faults, [without, with]) =
             (self.kind.label(), self.faults.len(), self.down.map(|it| it.as_secs_f64()));
         write!(formatter, "seed {seed}: {faults} {kind}, {without:.1} / {with:.1} s without writes, {steps} steps")?;
+        let [without, with] = self.lost();
+        self.has_loss().then(|| write!(formatter, "; {without} / {with} writes lost")).transpose()?;
         self.needed_person.then(|| write!(formatter, "; needed a person")).transpose()?;
         self.failures.iter().try_for_each(|why| write!(formatter, "; FAILED: {why}"))?;
         self.logs.iter().try_for_each(|logs| write!(formatter, "; {logs}"))
@@ -121,7 +132,7 @@ fn print_row<'a>(title: &str, rounds: impl Iterator<Item = &'a Outcome>) {
     let pairs = [
         pair(|it| it.down.map(|down| down.as_secs_f64())),
         pair(|it| it.count(|side| side.acknowledged)),
-        pair(|it| it.count(|side| side.lost.unwrap_or(0))),
+        pair(Outcome::lost),
         pair(|it| it.count(|side| side.unable_to_start.len())),
     ];
     if !rounds.is_empty() {
@@ -147,5 +158,12 @@ mod tests {
         assert_eq!(failures("3.9.7", None, &[]), 1);
         assert_eq!(failures(LOSSY_VERSION, Some(1), &[]), 0);
         assert_eq!(failures(LOSSY_VERSION, Some(0), &[2]), 1);
+    }
+
+    #[test]
+    fn a_loss_without_the_autopilot_is_named_and_keeps_the_logs() {
+        let mut outcome = Outcome::new(&Schedule::of(0));
+        outcome.conclude([18, 0].map(|lost| Aftermath { lost: Some(lost), ..Default::default() }));
+        assert!(outcome.is_worth_a_look() && outcome.to_string().ends_with("; 18 / 0 writes lost"), "{outcome}");
     }
 }

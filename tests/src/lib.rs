@@ -69,5 +69,5 @@ pub use typescript::check_with_grafana_schema;
 pub use usage::Usage;
 pub use visitor::{Reply, Visitor};
 pub use wait::{eventually, eventually_ok, eventually_within};
-pub use web_authority::{Pair, WebAuthority};
+pub use web_authority::WebAuthority;
 pub use writer::Writer;

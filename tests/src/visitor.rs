@@ -2,18 +2,14 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
 
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::{ClientConfig, RootCertStore};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
-use tokio_rustls::TlsConnector;
 
+use crate::authority::connector;
 use crate::wait::PATIENCE;
-use crate::{Pair, Program, WebAuthority, exposition};
+use crate::{Identity, Program, WebAuthority, exposition};
 
 trait Stream: AsyncRead + AsyncWrite + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
@@ -34,26 +30,14 @@ impl Visitor {
         Self(Box::new(TcpStream::connect(program.address()).await.expect("cannot connect")))
     }
 
-    pub async fn tls(program: &Program, trusted: &WebAuthority, identity: Option<&Pair>) -> io::Result<Self> {
+    pub async fn tls(program: &Program, trusted: &WebAuthority, identity: Option<&Identity>) -> io::Result<Self> {
         Self::tls_at(program.address(), trusted, identity).await
     }
 
-    pub async fn tls_at(address: SocketAddr, trusted: &WebAuthority, identity: Option<&Pair>) -> io::Result<Self> {
-        let certificate = |pem: &str| CertificateDer::from_pem_slice(pem.as_bytes()).expect("not a certificate");
-        let mut roots = RootCertStore::empty();
-        roots.add(certificate(&trusted.pem)).expect("not an authority");
-        #[expect(deprecated, reason = "ring is the one provider in the workspace")]
-        let builder = ClientConfig::builder().with_root_certificates(roots);
-        let config = match identity {
-            None => builder.with_no_client_auth(),
-            Some(pair) => {
-                let key = PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).expect("not a key");
-                builder.with_client_auth_cert(vec![certificate(&pair.certificate)], key).expect("not a pair")
-            }
-        };
+    pub async fn tls_at(address: SocketAddr, trusted: &WebAuthority, identity: Option<&Identity>) -> io::Result<Self> {
         let name = WebAuthority::HOST.try_into().expect("the name is valid");
         let stream = TcpStream::connect(address).await?;
-        Ok(Self(Box::new(timeout(PATIENCE, TlsConnector::from(Arc::new(config)).connect(name, stream)).await??)))
+        Ok(Self(Box::new(timeout(PATIENCE, connector(&trusted.pem, identity).connect(name, stream)).await??)))
     }
 
     pub async fn write(&mut self, text: &str) -> io::Result<()> {

@@ -2,15 +2,11 @@
 
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 
+use crate::Identity;
+
 pub struct WebAuthority {
     issuer: Issuer<'static, KeyPair>,
     pub pem: String,
-}
-
-/// A certificate and its key, in PEM.
-pub struct Pair {
-    pub certificate: String,
-    pub key: String,
 }
 
 impl WebAuthority {
@@ -25,9 +21,12 @@ impl WebAuthority {
         Self { issuer: Issuer::new(params, key), pem }
     }
 
-    pub fn issue(&self) -> Pair {
+    pub fn issue(&self) -> Identity {
         let key = KeyPair::generate().expect("cannot make a key");
         let params = CertificateParams::new([Self::HOST.to_owned()]).expect("the name is valid");
-        Pair { certificate: params.signed_by(&key, &self.issuer).expect("cannot sign").pem(), key: key.serialize_pem() }
+        Identity {
+            certificate: params.signed_by(&key, &self.issuer).expect("cannot sign").pem(),
+            key: key.serialize_pem(),
+        }
     }
 }

@@ -2,8 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use futures::future::join_all;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
+
 use super::Ensemble;
+use crate::authority::connector;
+use crate::http::exchange;
 use crate::install::NAMESPACE;
+use crate::wait::PATIENCE;
 use crate::{Authority, Identity, Network, Role, Subnet, eventually};
 
 const SETTINGS: &[(&str, &str)] = &[
@@ -35,6 +43,8 @@ const PROPERTIES: &[(&str, &str)] = &[
 /// Names are fixed at the start, so that running members can resolve one that is added later.
 const NAMED_IDS: u32 = 32;
 
+const SECURE_PORT: u16 = 2281;
+
 type ServerLine = fn(&Ensemble, u32, Role) -> String;
 
 /// Three voters, unless told otherwise.
@@ -43,6 +53,8 @@ pub struct Builder {
     voters: u32,
     observers: u32,
     divergent: bool,
+    /// A client of the secure port, and a name in the members' certificate.
+    tls: Option<(TlsConnector, String)>,
     pub(super) on_hosts: bool,
     pub(super) debuggable: bool,
     pub(super) heap_megabytes: u32,
@@ -62,6 +74,7 @@ impl Builder {
             voters: 3,
             observers: 0,
             divergent: false,
+            tls: None,
             on_hosts: false,
             debuggable: false,
             // A small heap lets dozens of members share a machine.
@@ -162,7 +175,9 @@ impl Builder {
     }
 
     /// Opens port 2281 too, with a certificate for `names`, to clients that have a certificate of `authority`.
-    pub fn tls(self, authority: &Authority, names: &[&str]) -> Self {
+    pub fn tls(mut self, authority: &Authority, names: &[&str]) -> Self {
+        let client = connector(authority.certificate(), Some(&authority.issue(&["client"])));
+        self.tls = Some((client, names[0].replace('*', "any")));
         self.tls_as(authority, authority.issue(names))
     }
 
@@ -170,7 +185,7 @@ impl Builder {
     pub fn tls_as(self, authority: &Authority, identity: Identity) -> Self {
         let keys = authority.file("members.pem", &(identity.key + &identity.certificate));
         let roots = authority.file("members-ca.pem", authority.certificate());
-        self.setting("secureClientPort", "2281")
+        self.setting("secureClientPort", &SECURE_PORT.to_string())
             .property("zookeeper.serverCnxnFactory", "org.apache.zookeeper.server.NettyServerCnxnFactory")
             .property("zookeeper.ssl.keyStore.location", &keys.display().to_string())
             .property("zookeeper.ssl.trustStore.location", &roots.display().to_string())
@@ -182,6 +197,7 @@ impl Builder {
         let ids: Vec<u32> = (1..=self.voters + self.observers).collect();
         let ensemble = self.spawn().await;
         ensemble.await_serving(&ids).await;
+        join_all(ids.iter().map(|&id| first_handshake(&ensemble, id))).await;
         ensemble
     }
 
@@ -202,6 +218,17 @@ impl Builder {
         }
         ensemble
     }
+}
+
+/// A JVM loads its keys and its TLS classes during the first handshake, which on a busy machine outlasts a probe's
+/// timeout. They are loaded even if it fails, as it does where a test has given the members a bad certificate.
+async fn first_handshake(ensemble: &Ensemble, id: u32) {
+    let Some((client, name)) = &ensemble.options.tls else { return };
+    let asking = async {
+        let stream = TcpStream::connect((ensemble.ip(id), SECURE_PORT)).await?;
+        exchange(client.connect(name.clone().try_into().expect("not a name"), stream).await?, "srvr").await
+    };
+    _ = timeout(PATIENCE, asking).await.expect("a member does not end its first TLS handshake");
 }
 
 async fn diverge(ensemble: &Ensemble, ids: &[u32]) {

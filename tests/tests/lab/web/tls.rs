@@ -1,17 +1,17 @@
 //! TLS on the listener.
 
-use zk_lab::{Pair, Program, StandIn, Visitor, WebAuthority, eventually};
+use zk_lab::{Identity, Program, StandIn, Visitor, WebAuthority, eventually};
 
 use super::{File, get, refusal, start};
 
 /// The flags that serve `pair`, and the files that they name.
-pub fn serving(pair: &Pair) -> (String, [File; 2]) {
+pub fn serving(pair: &Identity) -> (String, [File; 2]) {
     let (cert, key) = (File::new(&pair.certificate), File::new(&pair.key));
     (format!("--web.tls-cert-file {} --web.tls-key-file {}", cert.path, key.path), [cert, key])
 }
 
 /// None if TLS fails.
-async fn status(program: &Program, trusted: &WebAuthority, identity: Option<&Pair>, path: &str) -> Option<u16> {
+async fn status(program: &Program, trusted: &WebAuthority, identity: Option<&Identity>, path: &str) -> Option<u16> {
     Some(Visitor::tls(program, trusted, identity).await.ok()?.get(path, &[]).await.ok()?.status)
 }
 
@@ -65,7 +65,7 @@ fn wrong_files_are_refused_without_being_quoted() {
         (&pair.certificate, &pair.key.replace('\n', " "), "--web.tls-key-file holds no private key"),
         (&other.certificate, &pair.key, "is not the key of the first certificate"),
     ] {
-        let (flags, _files) = serving(&Pair { certificate: certificate.clone(), key: key.clone() });
+        let (flags, _files) = serving(&Identity { certificate: certificate.clone(), key: key.clone() });
         let error = refusal(&format!("--members 127.0.0.1 {flags}"));
         assert!(error.contains(words) && !pair.key.lines().any(|line| error.contains(line)), "{error}");
     }

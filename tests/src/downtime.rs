@@ -14,7 +14,6 @@ pub const LIGHT_PACE: Duration = Duration::from_millis(500);
 const LEAST_GAP: Duration = Duration::from_secs(1);
 
 const ELECTION_TIME: Duration = Duration::from_secs(40);
-const JOINING_TIME: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(250);
 
 /// The part of `during` that lies in gaps of over a second in which none of the clients had a write acknowledged.
@@ -37,6 +36,8 @@ pub struct Aftermath {
     /// Those that some serving member lacks. `None` if no member serves.
     pub lost: Option<usize>,
     pub unable_to_start: Vec<u32>,
+    /// They started, and so far have joined no quorum.
+    pub not_serving: Vec<u32>,
 }
 
 impl Aftermath {
@@ -54,21 +55,24 @@ impl Aftermath {
         let (started, unable_to_start): (Vec<_>, _) = members.iter().partition(|&&id| ensemble.is_running(id));
         let serving = serving_soon(ensemble, &started).await;
         let lost = join_all(writers.iter().map(|it| it.count_lost(ensemble, &serving))).await.into_iter().sum();
-        Self { acknowledged: writers.iter().map(|writer| writer.acknowledged()).sum(), lost, unable_to_start }
+        let not_serving = started.into_iter().filter(|id| !serving.contains(id)).collect();
+        Self {
+            acknowledged: writers.iter().map(|writer| writer.acknowledged()).sum(),
+            lost,
+            unable_to_start,
+            not_serving,
+        }
     }
 }
 
 /// A fault may keep some of them out of the quorum, or all.
 async fn serving_soon(ensemble: &Ensemble, members: &[u32]) -> Vec<u32> {
-    let mut deadline = Instant::now() + ELECTION_TIME;
+    let deadline = Instant::now() + ELECTION_TIME;
     loop {
         let modes = join_all(members.iter().map(|&id| ensemble.mode(id))).await;
         let serving: Vec<_> = members.iter().zip(modes).filter_map(|(&id, mode)| mode.map(|_| id)).collect();
         if serving == members || Instant::now() >= deadline {
             return serving;
-        }
-        if !serving.is_empty() {
-            deadline = deadline.min(Instant::now() + JOINING_TIME);
         }
         sleep(POLL).await;
     }

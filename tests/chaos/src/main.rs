@@ -13,9 +13,8 @@
 //! - Each change of the config is a single step, with a serving quorum, above the floor. It gives a vote only to a
 //!   serving member, and takes one only from a member that is dead or scaled away. The cooldown, the Lease and the
 //!   ledger are left to the simulation.
-//! - Within three minutes every member serves, and votes unless it is left alone as `flapping`.
-//! - Every member can then be started anew, and holds every acknowledged write. ZooKeeper 3.9.3 loses writes by
-//!   itself, so there a loss is only reported.
+//! - Within three minutes every member takes a write, and votes unless it is left alone as `flapping`.
+//! - Every member can then be started anew, serves, and holds every acknowledged write.
 //!
 //! From nine rounds on pods, the memory, tasks and sockets of the first controller and the exporter must not grow by
 //! more than a tenth, plus two, between the first third of the run and the last.

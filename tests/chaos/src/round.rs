@@ -74,7 +74,8 @@ impl Round<'_> {
         let window = start..start + self.schedule.kind.window();
         outcome.faults = <[_; 2]>::from(tokio::join!(self.strike(start), self.hang(start))).concat();
         sleep_until(window.end.into()).await;
-        while let Err(why) = self.is_whole().await {
+        let writes = self.subjects[1].writes();
+        while let Err(why) = self.is_whole(&writes).await {
             if window.end.elapsed() > SETTLING_TIME {
                 outcome.failures.push(format!("after {SETTLING_TIME:?}, {why}"));
                 break;
@@ -140,16 +141,20 @@ impl Round<'_> {
         episodes.iter().zip(struck).filter(|(_, struck)| *struck).map(|(it, _)| it.fault.label()).collect()
     }
 
-    /// Every member serves, and votes unless it has been changed too often to be touched again.
-    async fn is_whole(&self) -> Result<(), String> {
+    /// Every member has taken a write since `writes`, and votes unless it has been changed too often to be touched
+    /// again. A member with a hung thread still gives its config.
+    async fn is_whole(&self, writes: &[usize]) -> Result<(), String> {
         let (Subject { ensemble, hosts, .. }, members) = (&self.subjects[1], &self.schedule.members);
         let mut is_flapping = hosts.iter().any(|host| host.record().0.contains("reason=flapping"));
         if let Some(control) = self.control {
             let status = control.install.status(&self.schedule.name()).await?;
             is_flapping = text(&status["waiting"]["reason"]) == "flapping";
         }
-        for &id in members {
+        for (&id, has_written) in members.iter().zip(self.subjects[1].have_written_since(writes)) {
             let config = ensemble.config(id).await.ok_or(format!("member {id} does not serve"))?;
+            if !has_written {
+                return Err(format!("member {id} takes no write"));
+            }
             if config.voters != *members && !is_flapping {
                 return Err(format!("member {id} has the voters {:?}", config.voters));
             }

@@ -106,6 +106,17 @@ impl Subject {
         self.members.iter().for_each(|&id| self.ensemble.resume(id));
     }
 
+    /// How many have been acknowledged, for each member's client.
+    pub fn writes(&self) -> Vec<usize> {
+        self.writers.iter().map(Writer::acknowledged).collect()
+    }
+
+    /// For each member's client, whether a write that was sent after `writes` were counted has been acknowledged.
+    pub fn have_written_since(&self, writes: &[usize]) -> Vec<bool> {
+        // The next acknowledgement may be of a write that was already under way.
+        self.writes().into_iter().zip(writes).map(|(now, before)| now >= before + 2).collect()
+    }
+
     pub fn without_writes(&self, during: &Range<Instant>) -> Duration {
         without_writes(&self.writers, during)
     }
@@ -125,7 +136,7 @@ impl Subject {
     fn stop(&self, id: u32) {
         self.hosts.iter().filter(|host| host.id == id).for_each(|host| host.set_up(false));
         self.ensemble.kill(id);
-        self.down.borrow_mut().insert(id, self.writers.iter().map(Writer::acknowledged).collect());
+        self.down.borrow_mut().insert(id, self.writes());
     }
 
     fn resume(&self, id: u32) {
@@ -138,7 +149,7 @@ impl Subject {
     /// Whether a write that was sent after it stopped has been acknowledged, so that a quorum without it has all that
     /// it had. Otherwise ZooKeeper promises nothing once its disk is gone.
     fn is_dispensable(&self, id: u32) -> bool {
-        self.writers.iter().zip(&self.down.borrow()[&id]).any(|(writer, before)| writer.acknowledged() >= before + 2)
+        self.have_written_since(&self.down.borrow()[&id]).contains(&true)
     }
 
     fn part(&self, fault: &Fault, tag: u16, is_on: bool) {

@@ -9,9 +9,6 @@ use zk_lab::Aftermath;
 use crate::schedule::{Kind, Schedule};
 use crate::timers;
 
-/// What a machine without Maven runs. It loses writes by itself (ZOOKEEPER-4925).
-const LOSSY_VERSION: &str = "3.9.3";
-
 /// Pairs are without the autopilot, and with it.
 pub struct Outcome {
     pub seed: u64,
@@ -42,13 +39,14 @@ impl Outcome {
     }
 
     pub fn conclude(&mut self, aftermath: [Aftermath; 2]) {
-        let Aftermath { lost, unable_to_start, .. } = &aftermath[1];
+        let Aftermath { lost, unable_to_start, not_serving, .. } = &aftermath[1];
         match lost {
             None => self.failures.push("no member served after the last start".to_owned()),
-            Some(lost @ 1..) if self.version != LOSSY_VERSION => self.failures.push(format!("{lost} writes are lost")),
-            Some(_) => {}
+            Some(0) => {}
+            Some(lost) => self.failures.push(format!("{lost} writes are lost")),
         }
         self.failures.extend(unable_to_start.iter().map(|id| format!("member {id} cannot start")));
+        self.failures.extend(not_serving.iter().map(|id| format!("member {id} starts and does not serve")));
         self.aftermath = Some(aftermath);
     }
 
@@ -144,20 +142,21 @@ fn print_row<'a>(title: &str, rounds: impl Iterator<Item = &'a Outcome>) {
 mod tests {
     use super::*;
 
-    fn failures(version: &str, lost: Option<usize>, unable_to_start: &[u32]) -> usize {
-        let mut outcome = Outcome { version: version.to_owned(), ..Outcome::new(&Schedule::of(0)) };
-        let baseline = Aftermath { acknowledged: 9, lost: Some(9), unable_to_start: vec![1] };
-        outcome.conclude([baseline, Aftermath { acknowledged: 9, lost, unable_to_start: unable_to_start.to_vec() }]);
+    fn failures(lost: Option<usize>, unable_to_start: &[u32], not_serving: &[u32]) -> usize {
+        let mut outcome = Outcome::new(&Schedule::of(0));
+        let baseline = Aftermath { acknowledged: 9, lost: Some(9), unable_to_start: vec![1], not_serving: vec![2] };
+        let (unable_to_start, not_serving) = (unable_to_start.to_vec(), not_serving.to_vec());
+        outcome.conclude([baseline, Aftermath { acknowledged: 9, lost, unable_to_start, not_serving }]);
         outcome.failures.len()
     }
 
     #[test]
     fn only_what_happens_with_the_autopilot_fails_a_round() {
-        assert_eq!(failures("3.9.7", Some(0), &[]), 0);
-        assert_eq!(failures("3.9.7", Some(1), &[]), 1);
-        assert_eq!(failures("3.9.7", None, &[]), 1);
-        assert_eq!(failures(LOSSY_VERSION, Some(1), &[]), 0);
-        assert_eq!(failures(LOSSY_VERSION, Some(0), &[2]), 1);
+        assert_eq!(failures(Some(0), &[], &[]), 0);
+        assert_eq!(failures(Some(1), &[], &[]), 1);
+        assert_eq!(failures(None, &[], &[]), 1);
+        assert_eq!(failures(Some(0), &[2], &[]), 1);
+        assert_eq!(failures(Some(0), &[], &[2]), 1);
     }
 
     #[test]

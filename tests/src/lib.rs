@@ -36,7 +36,6 @@ mod typescript;
 mod usage;
 mod visitor;
 mod wait;
-mod web_authority;
 mod writer;
 
 pub use alerting::Alerting;
@@ -69,5 +68,4 @@ pub use typescript::check_with_grafana_schema;
 pub use usage::Usage;
 pub use visitor::{Reply, Visitor};
 pub use wait::{eventually, eventually_ok, eventually_within};
-pub use web_authority::WebAuthority;
 pub use writer::Writer;

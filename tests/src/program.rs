@@ -30,7 +30,7 @@ impl Program {
     /// Like [`Program::run`], with these environment variables.
     pub fn run_with(name: &str, args: impl IntoIterator<Item = impl AsRef<OsStr>>, env: &[(&str, &str)]) -> Output {
         let home = Scratch::new(name);
-        let mut command = process::command(binary(name), home.path());
+        let mut command = process::command(Self::path(name), home.path());
         command.args(args).envs(env.iter().copied());
         process::run(command, None)
     }
@@ -54,7 +54,7 @@ impl Program {
     ) -> Self {
         let (home, subnet) = (Scratch::new("program"), Subnet::claim());
         let address = SocketAddr::from((subnet.ip(1), PORT));
-        let mut command = process::command(binary(name), home.path());
+        let mut command = process::command(Self::path(name), home.path());
         command.args(args).arg(flag).arg(address.to_string()).envs(env.iter().copied());
         let process = Process::start(command, &home.join("output.log"));
         eventually_ok(&format!("{name} to listen"), async || {
@@ -65,9 +65,14 @@ impl Program {
         Self { name: name.to_owned(), address, process, _home: home, _subnet: subnet }
     }
 
-    /// Where the binary is, for running it under another program.
+    /// Cargo puts binaries beside the demo, and one level above tests. `ZK_LAB_PROGRAMS` names another folder.
     pub fn path(name: &str) -> PathBuf {
-        binary(name)
+        if let Some(folder) = std::env::var_os("ZK_LAB_PROGRAMS") {
+            return PathBuf::from(folder).join(name);
+        }
+        let current = std::env::current_exe().expect("cannot find the current executable");
+        let found = current.ancestors().skip(1).take(2).map(|dir| dir.join(name)).find(|path| path.is_file());
+        found.unwrap_or_else(|| panic!("no {name} near {}: run `cargo build --workspace` first", current.display()))
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -169,14 +174,4 @@ impl Program {
             Err(error) => Err(format!("{path}: {error}")),
         }
     }
-}
-
-/// Cargo puts binaries beside the demo, and one level above tests and examples. `ZK_LAB_PROGRAMS` names another folder.
-fn binary(name: &str) -> PathBuf {
-    if let Some(folder) = std::env::var_os("ZK_LAB_PROGRAMS") {
-        return PathBuf::from(folder).join(name);
-    }
-    let current = std::env::current_exe().expect("cannot find the current executable");
-    let found = current.ancestors().skip(1).take(2).map(|dir| dir.join(name)).find(|path| path.is_file());
-    found.unwrap_or_else(|| panic!("no {name} near {}: run `cargo build --workspace` first", current.display()))
 }

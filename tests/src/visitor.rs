@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use crate::authority::connector;
 use crate::wait::PATIENCE;
-use crate::{Identity, Program, WebAuthority, exposition};
+use crate::{Authority, Identity, Program, exposition};
 
 trait Stream: AsyncRead + AsyncWrite + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Unpin> Stream for T {}
@@ -26,18 +26,21 @@ pub struct Reply {
 }
 
 impl Visitor {
+    /// The name that a listener's certificate must have.
+    pub const HOST: &str = "exporter.test";
+
     pub async fn plain(program: &Program) -> Self {
         Self(Box::new(TcpStream::connect(program.address()).await.expect("cannot connect")))
     }
 
-    pub async fn tls(program: &Program, trusted: &WebAuthority, identity: Option<&Identity>) -> io::Result<Self> {
+    pub async fn tls(program: &Program, trusted: &Authority, identity: Option<&Identity>) -> io::Result<Self> {
         Self::tls_at(program.address(), trusted, identity).await
     }
 
-    pub async fn tls_at(address: SocketAddr, trusted: &WebAuthority, identity: Option<&Identity>) -> io::Result<Self> {
-        let name = WebAuthority::HOST.try_into().expect("the name is valid");
+    pub async fn tls_at(address: SocketAddr, trusted: &Authority, identity: Option<&Identity>) -> io::Result<Self> {
+        let name = Self::HOST.try_into().expect("the name is valid");
         let stream = TcpStream::connect(address).await?;
-        Ok(Self(Box::new(timeout(PATIENCE, connector(&trusted.pem, identity).connect(name, stream)).await??)))
+        Ok(Self(Box::new(timeout(PATIENCE, connector(trusted.certificate(), identity).connect(name, stream)).await??)))
     }
 
     pub async fn write(&mut self, text: &str) -> io::Result<()> {
@@ -48,7 +51,7 @@ impl Visitor {
     /// Sends a request, and does not wait for the reply.
     pub async fn ask(&mut self, path: &str, headers: &[(&str, &str)]) -> io::Result<()> {
         let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        self.write(&format!("GET {path} HTTP/1.1\r\nHost: {}\r\n{headers}\r\n", WebAuthority::HOST)).await
+        self.write(&format!("GET {path} HTTP/1.1\r\nHost: {}\r\n{headers}\r\n", Self::HOST)).await
     }
 
     /// A reply without its body, which is left unread.

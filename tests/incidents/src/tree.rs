@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use zk_lab::Ensemble;
+use zk_lab::{Ensemble, eventually};
 use zookeeper_client::{Acls, CreateMode, CreateOptions};
 
 pub const PERSISTENT: CreateOptions<'static> = CreateMode::Persistent.with_acls(Acls::anyone_all());
@@ -28,6 +28,10 @@ pub async fn advance(ensemble: &Ensemble, count: usize) {
     let client = ensemble.client(ensemble.leader().await).await;
     let writes = (0..count).map(|_| client.set_data("/", b"", None));
     futures::future::try_join_all(writes).await.expect("cannot write");
+}
+
+pub async fn epoch(ensemble: &Ensemble) -> u64 {
+    eventually("the leader's zxid", async || ensemble.zxid(ensemble.leader().await).await).await >> 32
 }
 
 pub fn directory(ensemble: &Ensemble, id: u32) -> PathBuf {

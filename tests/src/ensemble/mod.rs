@@ -165,19 +165,11 @@ impl Ensemble {
 
     /// Sends SIGSTOP. The member still accepts connections, and never answers.
     pub fn freeze(&self, id: u32) {
-        self.with_member(id, |member| {
-            member.process.freeze();
-            member.frozen = true;
-        });
-        self.publish();
+        assert!(self.try_freeze(id, true), "member {id} does not run");
     }
 
     pub fn thaw(&self, id: u32) {
-        self.with_member(id, |member| {
-            member.process.thaw();
-            member.frozen = false;
-        });
-        self.publish();
+        assert!(self.try_freeze(id, false), "member {id} does not run");
     }
 
     /// Freezes or thaws a member that a supervisor may have stopped. Says whether it runs.

@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 
 use tokio::time::{Instant, sleep};
 use zk_lab::install::Install;
-use zk_lab::{Service, Visitor, WebAuthority, eventually, eventually_ok};
+use zk_lab::{Authority, Service, Visitor, eventually, eventually_ok};
 
 use super::cap::Capped;
 use super::client::{Answer, STALL, ask, get, slowly, tally};
@@ -30,12 +30,22 @@ pub async fn scrapes(three: &Recording, five: &Recording) {
 
 async fn crowd(capped: &Capped, what: &str, page: &str, ordinary: &str) {
     let (address, request) = (capped.program.address(), get(page));
+    let crowd = (0..400).map(|_| slowly(address, request.as_bytes(), false));
+    capped.report(what, &among(crowd, ordinary, ask(address, &get(ordinary))).await);
+}
+
+/// `one` begins once the crowd is under way.
+async fn among(
+    crowd: impl Iterator<Item = impl Future<Output = Answer>>,
+    label: &str,
+    one: impl Future<Output = Answer>,
+) -> String {
     let meanwhile = async {
         sleep(STALL / 2).await;
-        ask(address, &get(ordinary)).await
+        one.await
     };
-    let (crowd, one) = tokio::join!(tally((0..400).map(|_| slowly(address, request.as_bytes(), false))), meanwhile);
-    capped.report(what, &format!("{crowd}; meanwhile {ordinary} {} in {:.1?}", one.status, one.took));
+    let (crowd, one) = tokio::join!(tally(crowd), meanwhile);
+    format!("{crowd}; meanwhile {label} {} in {:.1?}", one.status, one.took)
 }
 
 pub async fn posts(three: &Recording) {
@@ -48,18 +58,14 @@ pub async fn posts(three: &Recording) {
         head + &padded(r#"{"version": "4", "alerts": []}"#, length)
     };
     let (address, large) = (capped.program.address(), post(1 << 20));
-    let meanwhile = async {
-        sleep(STALL / 2).await;
-        ask(address, &post(2 << 10)).await
-    };
-    let (crowd, one) = tokio::join!(tally((0..500).map(|_| slowly(address, large.as_bytes(), true))), meanwhile);
-    let outcome = format!("{crowd}; meanwhile an ordinary post {} in {:.1?}", one.status, one.took);
+    let crowd = (0..500).map(|_| slowly(address, large.as_bytes(), true));
+    let outcome = among(crowd, "an ordinary post", ask(address, &post(2 << 10))).await;
     capped.report("zk-autopilot, 500 slow alert posts of 1 MiB", &outcome);
 }
 
 pub async fn reviews() {
-    let (install, service, authority) = (Install::new().await, Service::start(), WebAuthority::new("guard"));
-    let (pair, address) = (authority.issue(), service.endpoint(0));
+    let (install, service, authority) = (Install::new().await, Service::start(), Authority::default());
+    let (pair, address) = (authority.issue(&[Visitor::HOST]), service.endpoint(0));
     let pem = file(pair.certificate + &pair.key);
     let flags =
         format!("--guard.listen-address {address} --guard.tls-cert-file {0} --guard.tls-key-file {0}", path(&pem));
@@ -80,13 +86,8 @@ pub async fn reviews() {
         let status = exchange.await.map_or_else(|error| error.kind().to_string(), |reply| reply.status.to_string());
         Answer { status, body: String::new(), took: start.elapsed() }
     };
-    let meanwhile = async {
-        sleep(STALL / 2).await;
-        review(&request(2 << 10, 2 << 10)).await
-    };
-    let large = request(4 << 20, (4 << 20) - 1);
-    let (crowd, one) = tokio::join!(tally((0..200).map(|_| review(&large))), meanwhile);
-    let outcome = format!("{crowd}; meanwhile an ordinary review {} in {:.1?}", one.status, one.took);
+    let (large, small) = (request(4 << 20, (4 << 20) - 1), request(2 << 10, 2 << 10));
+    let outcome = among((0..200).map(|_| review(&large)), "an ordinary review", review(&small)).await;
     capped.report("zk-autopilot, 200 unfinished admission reviews of 4 MiB", &outcome);
 }
 

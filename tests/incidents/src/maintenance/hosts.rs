@@ -7,6 +7,7 @@ use zk_lab::{Builder, Ensemble, Job, Program, Supervisor, Writer, follow_plan};
 
 use super::Outcome;
 use crate::scene::THREE;
+use crate::tree::epoch;
 
 const ROLLS: usize = 10;
 const LONGEST_GAP: Duration = Duration::from_millis(1500);
@@ -14,10 +15,6 @@ const LONGEST_GAP: Duration = Duration::from_millis(1500);
 /// The first release that loses no write by itself when members restart in turn.
 pub fn members() -> Builder {
     Ensemble::builder().static_list().version("3.9.4")
-}
-
-async fn epoch(ensemble: &Ensemble) -> u64 {
-    ensemble.zxid(ensemble.leader().await).await.expect("the leader serves") >> 32
 }
 
 pub async fn rolls() -> Outcome {

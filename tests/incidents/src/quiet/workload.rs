@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use futures::future::join_all;
 use tokio::time::{self, sleep};
-use zk_lab::{Ensemble, eventually};
+use zk_lab::Ensemble;
 
 use super::load::{Load, PARENT, READS_PER_WRITE};
 use crate::scene::THREE;
 use crate::setup::Words;
-use crate::tree;
+use crate::tree::{self, epoch};
 use crate::watch::INTERVAL;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -62,10 +62,6 @@ impl Workload {
         work.summary += &format!(", {} elections", epoch(ensemble).await - first_epoch);
         work
     }
-}
-
-async fn epoch(ensemble: &Ensemble) -> u64 {
-    eventually("the leader's zxid", async || ensemble.zxid(ensemble.leader().await).await).await >> 32
 }
 
 /// ZooKeeper's own purge runs once an hour at most, which would let a long run fill the disk.

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use zk_lab::install::{Install, condition};
-use zk_lab::{Authority, Guarded, Service, Visitor, WebAuthority, eventually, eventually_ok};
+use zk_lab::{Authority, Guarded, Service, Visitor, eventually, eventually_ok};
 
 use super::{DENY, THREE, members, roles};
 
@@ -77,8 +77,8 @@ async fn the_guard_is_down_until_the_api_server_trusts_the_certificate_from_the_
 
 #[tokio::test]
 async fn what_is_too_large_too_slow_or_no_review_is_refused_with_its_cause() {
-    let (install, service, authority) = (Install::new().await, Service::start(), WebAuthority::new("guard"));
-    let (dir, pair, address) = (tempfile::tempdir().unwrap(), authority.issue(), service.endpoint(0));
+    let (install, service, authority) = (Install::new().await, Service::start(), Authority::default());
+    let (dir, pair, address) = (tempfile::tempdir().unwrap(), authority.issue(&[Visitor::HOST]), service.endpoint(0));
     let file = dir.path().join("pair.pem");
     std::fs::write(&file, pair.certificate + &pair.key).unwrap();
     let flags =

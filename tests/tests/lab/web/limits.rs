@@ -1,6 +1,6 @@
 //! Each limit, from just inside it and from beyond it.
 
-use zk_lab::{Authority, StandIn, Visitor, WebAuthority, eventually};
+use zk_lab::{Authority, StandIn, Visitor, eventually};
 
 use super::{File, get, refusal, start};
 
@@ -51,7 +51,7 @@ async fn connections_over_the_limit_are_told_so_and_health_checks_still_pass() {
 
 #[tokio::test]
 async fn a_client_that_is_silent_or_drips_its_request_is_disconnected() {
-    let (member, pair) = (StandIn::start().await, WebAuthority::new("ca").issue());
+    let (member, pair) = (StandIn::start().await, Authority::default().issue(&[Visitor::HOST]));
     let command = format!("zk-exporter --members {} --web.client-timeout 300ms", member.address());
     let exporter = start(&command).await;
     Visitor::plain(&exporter).await.await_close().await;

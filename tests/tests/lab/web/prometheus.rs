@@ -1,7 +1,7 @@
 //! A real Prometheus scrapes the exporter on a real ensemble.
 
 use serde_json::json;
-use zk_lab::{Ensemble, Prometheus, WebAuthority};
+use zk_lab::{Authority, Ensemble, Prometheus, Visitor};
 use zookeeper_client::{Acls, CreateMode};
 
 use super::{File, start, tls};
@@ -15,9 +15,10 @@ async fn new_queries_and_old_alerts_follow_an_ensemble_through_an_outage() {
     }
     drop(client);
 
-    let authority = WebAuthority::new("ca");
-    let ((tls, _files), identity) = (tls::serving(&authority.issue()), authority.issue());
-    let [ca, cert, key] = [authority.pem, identity.certificate, identity.key].map(File::new);
+    let authority = Authority::default();
+    let ((tls, _files), identity) =
+        (tls::serving(&authority.issue(&[Visitor::HOST])), authority.issue(&[Visitor::HOST]));
+    let [ca, cert, key] = [authority.certificate(), &identity.certificate, &identity.key].map(File::new);
     let (users, tokens) = (File::new("prometheus:password"), File::new("token"));
     let exporter = start(&format!(
         "zk-exporter -zk-hosts {} -timeout 30 --metrics.set all {tls} --web.tls-client-ca-file {} \
@@ -35,7 +36,7 @@ async fn new_queries_and_old_alerts_follow_an_ensemble_through_an_outage() {
             "scheme": "https",
             "params": {"ensemble": ["default"]},
             "tls_config":
-                {"ca_file": ca.path, "cert_file": cert.path, "key_file": key.path, "server_name": WebAuthority::HOST},
+                {"ca_file": ca.path, "cert_file": cert.path, "key_file": key.path, "server_name": Visitor::HOST},
             "static_configs": [{"targets": [exporter.address().to_string()]}],
         })
     };

@@ -158,8 +158,42 @@ async fn a_member_that_caught_up_and_then_leads_passes_on_what_it_had_missed() {
     ensemble.await_serving(&[5]).await;
     writer.await_progress().await;
 
-    // Among three, the highest id wins unless it has missed the last write.
     ensemble.kill(4);
+    make_5_lead(&ensemble).await;
+    writer.await_progress().await;
+    ensemble.restart(1);
+    writer.finish(&ensemble, &[1, 2, 3, 5]).await;
+}
+
+/// 3.9.7 fails this without the setting (ZOOKEEPER-2846).
+#[tokio::test]
+async fn without_syncs_from_the_log_a_leader_does_not_pass_on_the_gap_that_a_snapshot_left() {
+    let ensemble = Ensemble::builder().voters(5).setting("snapshotSizeFactor", "-1").start().await;
+    let writer = Writer::start_on(&ensemble, &[2]);
+    writer.await_progress().await;
+    ensemble.kill(1);
+    writer.await_progress().await;
+
+    // Member 5 misses an epoch, and more than the 500 transactions that a leader keeps in memory.
+    ensemble.freeze(5);
+    [2, 3, 4].into_iter().for_each(|id| ensemble.kill(id));
+    [2, 3, 4].into_iter().for_each(|id| ensemble.restart(id));
+    writer.await_progress().await;
+    let enough = writer.acknowledged() + 500;
+    eventually("500 more writes", async || (writer.acknowledged() > enough).then_some(())).await;
+
+    // It gets a snapshot at the start of the next epoch, and goes on with the same log file.
+    ensemble.kill(4);
+    ensemble.thaw(5);
+    writer.await_progress().await;
+    make_5_lead(&ensemble).await;
+    writer.await_progress().await;
+    ensemble.restart(1);
+    writer.finish(&ensemble, &[1, 2, 3, 5]).await;
+}
+
+/// Only 2, 3 and 5 may be running. Among three, the highest id wins unless it has missed the last write.
+async fn make_5_lead(ensemble: &Ensemble) {
     for _ in 0..20 {
         ensemble.await_serving(&[2, 3, 5]).await;
         match ensemble.leader().await {
@@ -170,10 +204,7 @@ async fn a_member_that_caught_up_and_then_leads_passes_on_what_it_had_missed() {
             }
         }
     }
-    await_mode(&ensemble, 5, "leader").await;
-    writer.await_progress().await;
-    ensemble.restart(1);
-    writer.finish(&ensemble, &[1, 2, 3, 5]).await;
+    await_mode(ensemble, 5, "leader").await;
 }
 
 #[tokio::test]

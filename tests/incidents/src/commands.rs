@@ -23,8 +23,9 @@ fn can_stop(scene: &Scene, id: u32) -> Result<(i32, Value), Outcome> {
     ask(&["check", "--members", &scene.members(), "--can-stop", &scene.ensemble.address(id)])
 }
 
-pub fn may_stop(scene: &Scene, id: u32) -> bool {
-    can_stop(scene, id).is_ok_and(|(code, _)| code == 0)
+/// `None` if the command fails to answer, which is no refusal.
+pub fn may_stop(scene: &Scene, id: u32) -> Option<bool> {
+    can_stop(scene, id).ok().and_then(|(code, json)| Some(json["can_stop"]["safe"].as_bool()? && code == 0))
 }
 
 /// Shows that a later refusal comes of the fault: one that is always given protects nothing.
@@ -32,7 +33,7 @@ pub struct Allowed(u32, bool);
 
 /// Call it before the fault.
 pub fn allowed_to_stop(scene: &Scene, id: u32) -> Allowed {
-    Allowed(id, may_stop(scene, id))
+    Allowed(id, may_stop(scene, id) == Some(true))
 }
 
 /// `check --can-stop` must now refuse. The member is then stopped all the same, to prove that this stops the writes.

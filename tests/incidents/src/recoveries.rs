@@ -70,7 +70,10 @@ async fn run(builder: Builder, fault: Fault, is_killed: bool) -> Outcome {
         (outage.proposal(&flags).await, if let Fault::LostHosts = fault { &[1][..] } else { &THREE });
     let (approved, way) = (Instant::now(), proposal["way"].as_str().unwrap_or_default().to_owned());
     let (is_met, result) = match is_killed {
-        true => (true, format!("killed {} times", outage.approve_and_kill(&id, &flags).await)),
+        true => {
+            let kills = outage.approve_and_kill(&id, &flags).await;
+            (kills > 0, format!("killed {kills} times"))
+        }
         false => {
             outage.approve(&id, &flags).await;
             for &id in left {

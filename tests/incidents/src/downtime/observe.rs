@@ -29,8 +29,6 @@ pub struct Side {
     pub down: [Duration; 3],
     pub down_early: Duration,
     pub is_drain_refused: bool,
-    /// Whether a proposal was waiting at the end of the window.
-    pub has_proposal: bool,
     /// The stops and starts that the autopilot asked for.
     pub commands: Vec<String>,
     /// Those of the copies, by name.
@@ -44,12 +42,10 @@ pub(super) async fn observe(incident: impl Future<Output = Incident>, cure: Cure
     drop(turn);
     let (start, end) = (scene.ready, scene.ready + window);
     sleep_until(end.into()).await;
-    let has_proposal =
-        scene.copies.as_ref().is_some_and(|it| scene.members.iter().any(|&id| it.proposal(id).is_some()));
 
     let is_sound = |id: &&u32| !faulty.contains(id) && scene.ensemble.is_running(**id);
     let member = *scene.followers.iter().rev().chain([&scene.leader]).find(is_sound).ok_or("no member is sound")?;
-    let is_admitted = (scene.copies.is_none() || may_stop(&scene, member))
+    let is_admitted = (scene.copies.is_none() || may_stop(&scene, member).ok_or("`--can-stop` gave no answer")?)
         && scene.baseline.as_ref().is_some_and(|baseline| baseline.admits_stop(member));
     let drain = take_away(&scene, is_admitted.then_some(member)).await;
     let reboot = take_away(&scene, Some(member)).await;
@@ -63,17 +59,7 @@ pub(super) async fn observe(incident: impl Future<Output = Incident>, cure: Cure
     let _turn = STARTING.acquire().await;
     let aftermath = Aftermath::of(&scene.ensemble, &scene.members, &Vec::from_iter(scene.writers.values())).await;
     let version = scene.ensemble.version();
-    Ok(Side {
-        cure,
-        version,
-        down,
-        down_early,
-        is_drain_refused: !is_admitted,
-        has_proposal,
-        commands,
-        logs,
-        aftermath,
-    })
+    Ok(Side { cure, version, down, down_early, is_drain_refused: !is_admitted, commands, logs, aftermath })
 }
 
 async fn take_away(scene: &Scene, member: Option<u32>) -> std::ops::Range<Instant> {

@@ -45,13 +45,8 @@ pub fn print(cases: &[Case<Outcome>], outcomes: &[Outcome], window: Duration) {
             _ => cases.iter().zip(outcomes).for_each(|(case, outcome)| println!("{}", outcome.show(case))),
         }
     }
-    // Some versions of ZooKeeper turn a repair into a proposal.
-    let cure = |[_, with]: &[&Side; 2]| match with.cure {
-        Cure::Repair if with.has_proposal => Cure::Approval,
-        cure => cure,
-    };
     for (group, title) in GROUPS {
-        let rows: Vec<_> = pairs.iter().filter(|(_, sides)| cure(sides) == group).collect();
+        let rows: Vec<_> = pairs.iter().filter(|(_, [_, with])| with.cure == group).collect();
         if rows.is_empty() {
             continue;
         }

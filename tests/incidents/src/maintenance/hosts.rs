@@ -10,7 +10,7 @@ use crate::scene::THREE;
 use crate::tree::epoch;
 
 const ROLLS: usize = 10;
-const LONGEST_GAP: Duration = Duration::from_millis(1500);
+pub const LONGEST_GAP: Duration = Duration::from_millis(1500);
 
 /// The first release that loses no write by itself when members restart in turn.
 pub fn members() -> Builder {
@@ -54,5 +54,8 @@ pub async fn resize() -> Outcome {
     writer.await_progress().await;
     let (took, gap, restarts) = (start.elapsed(), writer.longest_gap(start), ensemble.stops().len());
     let writes = writer.finish(&ensemble, &THREE).await;
-    Outcome::new(true, format!("{restarts} restarts in {took:.0?}; longest gap {gap:.2?}; all {writes} writes kept"))
+    Outcome::new(
+        gap <= LONGEST_GAP,
+        format!("{restarts} restarts in {took:.0?}; longest gap {gap:.2?}; all {writes} writes kept"),
+    )
 }

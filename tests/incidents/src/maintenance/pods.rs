@@ -6,7 +6,7 @@ use tokio::time::sleep;
 use zk_lab::{Guarded, Writer, eventually};
 
 use super::Outcome;
-use super::hosts::members;
+use super::hosts::{LONGEST_GAP, members};
 use crate::scene::THREE;
 
 /// Long enough for the StatefulSet's controller to back off for another 40 s.
@@ -91,7 +91,7 @@ pub async fn resize() -> Outcome {
     let (took, gap) = (start.elapsed(), writer.longest_gap(start));
     let writes = writer.finish(&lab.ensemble, &THREE).await;
     Outcome::new(
-        true,
+        gap <= LONGEST_GAP,
         format!("both jumps refused; {took:.0?} by steps; longest gap {gap:.2?}; all {writes} writes kept"),
     )
 }

@@ -119,6 +119,21 @@ impl Ensemble {
         self.resize_with(replicas, "--dry-run=none")
     }
 
+    /// Scales three members down to one, and leaves the two their votes. Each must have a client: pravega's preStop
+    /// waits 30 s for that, and then may or may not remove its member in time, so the server is ended meanwhile.
+    pub fn scale_down_past_the_quorum(&self) {
+        self.resize(1).ok();
+        for member in [2, 1].map(|ordinal| self.member(ordinal)) {
+            eventually(&format!("{} to go", member.pod), || {
+                let pod = member.object();
+                if !pod["metadata"]["deletionTimestamp"].is_null() {
+                    let _ = member.exec(&["sh", "-c", "kill $(pidof java)"]);
+                }
+                pod["metadata"]["uid"].is_null()
+            });
+        }
+    }
+
     /// Asks the API server what it would say to [`Ensemble::resize`].
     pub fn try_resize(&self, replicas: u32) -> Output {
         self.resize_with(replicas, "--dry-run=server")

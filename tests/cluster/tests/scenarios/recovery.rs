@@ -5,11 +5,9 @@ use zk_cluster::{Ensemble, Install, Load, Workload, eventually, items};
 
 fn is_restored_by_the_commands_in_the_status(ensemble: &Ensemble, has_settled: impl Fn() -> bool) {
     let resource = ensemble.entrust(json!({"mode": "Observe"}));
-    // A client on each member keeps pravega's preStop from removing it.
     let load = Load::through(ensemble, &["zk-0.zk-headless", "zk-1.zk-headless", "zk-2.zk-headless"]);
     eventually("the guard to warn", || ensemble.try_resize(1).stderr.contains("for a quorum, not 1"));
-    ensemble.resize(1).ok();
-    eventually("two pods to go", || ensemble.member(1).uid().is_null() && ensemble.member(2).uid().is_null());
+    ensemble.scale_down_past_the_quorum();
 
     eventually("the survivor to notice", has_settled);
     // The status follows the pods, but only a change of the spec shows when it has.

@@ -13,10 +13,8 @@ fn await_advice(resource: &Resource) {
 }
 
 fn scale_down_past_the_quorum(ensemble: &Ensemble) -> Load<'_> {
-    // A client on each member keeps its preStop from removing it.
     let load = Load::through(ensemble, &["zk-0.zk-headless", "zk-1.zk-headless", "zk-2.zk-headless"]);
-    ensemble.resize(1).ok();
-    eventually("two pods to go", || ensemble.member(1).uid().is_null() && ensemble.member(2).uid().is_null());
+    ensemble.scale_down_past_the_quorum();
     ensemble.member(0).await_stranded();
     load
 }

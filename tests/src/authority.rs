@@ -67,27 +67,27 @@ impl Authority {
         [name, file("ca", &self.certificate), file("cert", &client.certificate), file("key", &client.key)]
     }
 
+    /// A client that trusts this authority.
+    pub(crate) fn connector(&self, identity: Option<&Identity>) -> TlsConnector {
+        let certificate = |pem: &str| CertificateDer::from_pem_slice(pem.as_bytes()).expect("not a certificate");
+        let mut roots = RootCertStore::empty();
+        roots.add(certificate(&self.certificate)).expect("not an authority");
+        #[expect(deprecated, reason = "ring is the one provider in the workspace")]
+        let builder = ClientConfig::builder().with_root_certificates(roots);
+        let config = match identity {
+            None => builder.with_no_client_auth(),
+            Some(pair) => {
+                let key = PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).expect("not a key");
+                builder.with_client_auth_cert(vec![certificate(&pair.certificate)], key).expect("not a pair")
+            }
+        };
+        Arc::new(config).into()
+    }
+
     /// Writes or overwrites a file that lasts as long as the authority.
     pub fn file(&self, name: &str, contents: &str) -> PathBuf {
         self.dir.write(name, contents)
     }
-}
-
-/// A client that trusts the authority whose certificate is `root`.
-pub(crate) fn connector(root: &str, identity: Option<&Identity>) -> TlsConnector {
-    let certificate = |pem: &str| CertificateDer::from_pem_slice(pem.as_bytes()).expect("not a certificate");
-    let mut roots = RootCertStore::empty();
-    roots.add(certificate(root)).expect("not an authority");
-    #[expect(deprecated, reason = "ring is the one provider in the workspace")]
-    let builder = ClientConfig::builder().with_root_certificates(roots);
-    let config = match identity {
-        None => builder.with_no_client_auth(),
-        Some(pair) => {
-            let key = PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).expect("not a key");
-            builder.with_client_auth_cert(vec![certificate(&pair.certificate)], key).expect("not a pair")
-        }
-    };
-    Arc::new(config).into()
 }
 
 fn new_key() -> KeyPair {

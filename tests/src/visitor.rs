@@ -7,7 +7,6 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use crate::authority::connector;
 use crate::wait::PATIENCE;
 use crate::{Authority, Identity, Program, exposition};
 
@@ -40,7 +39,7 @@ impl Visitor {
     pub async fn tls_at(address: SocketAddr, trusted: &Authority, identity: Option<&Identity>) -> io::Result<Self> {
         let name = Self::HOST.try_into().expect("the name is valid");
         let stream = TcpStream::connect(address).await?;
-        Ok(Self(Box::new(timeout(PATIENCE, connector(trusted.certificate(), identity).connect(name, stream)).await??)))
+        Ok(Self(Box::new(timeout(PATIENCE, trusted.connector(identity).connect(name, stream)).await??)))
     }
 
     pub async fn write(&mut self, text: &str) -> io::Result<()> {

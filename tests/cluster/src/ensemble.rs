@@ -127,7 +127,7 @@ impl Ensemble {
             eventually(&format!("{} to go", member.pod), || {
                 let pod = member.object();
                 if !pod["metadata"]["deletionTimestamp"].is_null() {
-                    let _ = member.exec(&["sh", "-c", "kill $(pidof java)"]);
+                    member.kill_server();
                 }
                 pod["metadata"]["uid"].is_null()
             });

@@ -86,9 +86,13 @@ impl Member {
     pub fn crash(&self) {
         let restarts = || self.object()["status"]["containerStatuses"][0]["restartCount"].take();
         let before = restarts();
-        // The command may die with the container, so only the count shows that it worked.
-        let _ = self.exec(&["sh", "-c", "kill $(pidof java)"]);
+        self.kill_server();
         eventually(&format!("{} to be started again", self.pod), || restarts() != before);
+    }
+
+    /// The command may die with the container, so only the pod shows that it worked.
+    pub(crate) fn kill_server(&self) {
+        let _ = self.exec(&["sh", "-c", "kill $(pidof java)"]);
     }
 
     /// Gives it a new pod on a new volume, as after the loss of its node.

@@ -85,9 +85,8 @@ impl Cluster {
     pub async fn kubeconfig_for(&self, namespace: &str, service_account: &str) -> PathBuf {
         let accounts = Api::<ServiceAccount>::namespaced(self.client(), namespace);
         // The default of an hour is shorter than a long run of random faults.
-        let request = serde_json::json!({"spec": {"expirationSeconds": 365 * 24 * 3600}});
-        let (params, request) =
-            (PostParams::default(), serde_json::from_value::<TokenRequest>(request).expect("valid"));
+        let (params, mut request) = (PostParams::default(), TokenRequest::default());
+        request.spec.expiration_seconds = Some(365 * 24 * 3600);
         let what = format!("get a token for {namespace}/{service_account}");
         let reply = must(&what, accounts.create_token_request(service_account, &params, &request)).await;
         let token = reply.status.expect("a granted token request has a status").token;

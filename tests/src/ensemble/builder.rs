@@ -8,7 +8,6 @@ use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
 
 use super::Ensemble;
-use crate::authority::connector;
 use crate::http::exchange;
 use crate::install::NAMESPACE;
 use crate::wait::PATIENCE;
@@ -176,7 +175,7 @@ impl Builder {
 
     /// Opens port 2281 too, with a certificate for `names`, to clients that have a certificate of `authority`.
     pub fn tls(mut self, authority: &Authority, names: &[&str]) -> Self {
-        let client = connector(authority.certificate(), Some(&authority.issue(&["client"])));
+        let client = authority.connector(Some(&authority.issue(&["client"])));
         self.tls = Some((client, names[0].replace('*', "any")));
         self.tls_as(authority, authority.issue(names))
     }
